@@ -1,7 +1,6 @@
 """From a user's evidence to discrete conditions and the values of continuous variables."""
 
 import math
-import re
 from collections.abc import Mapping
 from decimal import Decimal
 from numbers import Real
@@ -119,7 +118,6 @@ class _InFormulas(Variables):
 
     def position(self, name: object, failure: type[Error] = DataError) -> int:
         found = self.lookup.find(name)
-        found = self.lookup.find(re.split("[<>]", str(name))[0]) if found is None else found
         if found is not None and found >= self._first_normal:
             raise failure(
                 f"{quoted(self.names[found])} is continuous, so it cannot be part of a formula. "

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from credo.errors import Error, TooLarge, listing, quoted
+from credo.model.comparisons import compared
 from credo.model.factors import Factor
 from credo.model.variable import Variable, Variables
 
@@ -147,10 +148,12 @@ class _Parser:
             if not self._take(")"):
                 raise self.expected('")"')
             return formula
-        position = self.variables.position(self._label("a variable", _KEYWORDS), self.failure)
+        position = self._variable()
         variable = self.variables[position]
+        if comparison := self._comparison():
+            return Among(position, compared(variable, *comparison, self.failure))
         if sign := self._take("=", "==", "!="):
-            label = self._label("a state", ())
+            label = self._state()
             state = variable.position(label, self.failure)
             if variable.is_in_a_bin(label):
                 self._numbers.append((variable, label))
@@ -160,6 +163,29 @@ class _Parser:
             raise self.expected(f'"=" and one of {listing(variable.states)}')
         among = Among(position, tuple(s == state for s in range(variable.size)))
         return self._negated(among, before) if sign == "!=" else among
+
+    def _variable(self) -> int:
+        """Labels may hold < and >, so they end a name only if the whole is none."""
+        name = self._label("a variable", _KEYWORDS)
+        if self.variables.lookup.find(name) is None and (sign := re.search("(?<=.)[<>]", name)):
+            self.tokens.append(name[sign.start() :])
+            name = name[: sign.start()]
+        return self.variables.position(name, self.failure)
+
+    def _comparison(self) -> tuple[str, str] | None:
+        """The sign and the bound, if they come next."""
+        if not (self.tokens and self.tokens[-1][0] in "<>"):
+            return None
+        token = self.tokens.pop()
+        if token[1:]:
+            return token[0], token[1:]
+        return token + (self._take("=") or ""), self._label("a number", _KEYWORDS)
+
+    def _state(self) -> str:
+        label = self._label("a state", ())
+        if label in ("<", ">") and self._take("="):  # As in age=>=60.
+            return f"{label}={self._label('a number', _KEYWORDS)}"
+        return label
 
     def _label(self, what: str, reserved: Sequence[str]) -> str:
         token = self.tokens[-1] if self.tokens else ")"

@@ -105,6 +105,8 @@ class Variable:
             hint = (
                 f", or a number such as {self.cuts[0]:g}{self.notation.unit}" if self.cuts else ""
             )
+            if failure is DataError and str(state).strip().lower() in ("", "?", "na", "n/a"):
+                hint += "\nIf it is not known, leave the finding out."
             raise failure(not_among(state, "state", self.states, self.name) + hint)
         return position
 
