@@ -19,6 +19,7 @@ from credo.model.labels import folded
 
 VERSION = 1
 MAX_DEPTH = 100
+_WORTH_A_SHORT_CUT = 20_000  # Characters.
 
 
 class _Mapping(dict[Any, Any]):
@@ -99,12 +100,8 @@ def _read_fuzzy(document: dict[str, Any], source: str) -> AnyModel:
 
 
 def _write_fuzzy(model: Any) -> dict[str, Any]:
-    from credo.fuzzy.definition import Lines, system_definition
+    from credo.fuzzy.definition import system_definition
 
-    getattr(yaml, "CSafeDumper", yaml.SafeDumper).add_representer(
-        Lines,
-        lambda dumper, lines: dumper.represent_sequence("tag:yaml.org,2002:seq", lines, False),
-    )
     return system_definition(model)
 
 
@@ -119,7 +116,12 @@ _KINDS = {
 
 
 def parse(text: str, source: str) -> AnyModel:
-    document = _parsed(text, source)
+    document = None
+    if len(text) > _WORTH_A_SHORT_CUT:
+        from credo.formats.yaml_tables import document_with_arrays
+
+        document = document_with_arrays(text, lambda rest: _parsed(rest, source))
+    document = document or _parsed(text, source)
     with located(source):
         if not isinstance(document, dict) or "credo" not in document:
             raise ModelError(f'This is not a Credo model: it lacks the line "credo: {VERSION}".')
@@ -135,7 +137,26 @@ def parse(text: str, source: str) -> AnyModel:
                 owner = next((name for name, other in _KINDS.items() if key in other.keys), None)
                 hint = f'\nIt goes with "kind: {owner}".' if owner else ""
                 raise ModelError(not_among(key, "key", keys) + hint)
-    return kind.read(document, source)
+    try:
+        return kind.read(document, source)
+    except ModelError as error:
+        _point_at_row(error, document.get("variables"), source)
+        raise
+
+
+def _point_at_row(error: ModelError, variables: object, source: str) -> None:
+    """A table may run over hundreds of lines, so its variable's line is not near enough."""
+    if not error._row:
+        return
+    (name, *given), node, lines = error._row, variables, []
+    for key in (name, "table", *given):
+        if not (isinstance(node, _Mapping) and key in node):
+            break
+        lines.append(node.lines[key])
+        node = node[key]
+    if lines:
+        was, now = (f"{source}, line {line}:" for line in (lines[0], lines[-1]))
+        error.args = (str(error).replace(was, now, 1),)
 
 
 def _kind(name: object) -> _Kind:
@@ -177,8 +198,9 @@ def _parsed(text: str, source: str) -> Any:
             elif isinstance(event, yaml.AliasEvent):
                 raise ModelError(f"{source}, line {line}: Aliases are not read. Write it in full.")
     except yaml.MarkedYAMLError as error:
-        place = f"{source}, line {error.problem_mark.line + 1}" if error.problem_mark else source
-        raise ModelError(f"{place}: This is not valid YAML: {error.problem}.") from None
+        from credo.formats.yaml_slips import explained
+
+        raise ModelError(explained(error, text, source)) from None
     except yaml.YAMLError as error:
         raise ModelError(
             f"{source}: This is not valid YAML: {str(error).splitlines()[0]}."
@@ -207,13 +229,6 @@ def document(model: AnyModel) -> dict[str, Any]:
 
 
 def render(model: AnyModel) -> str:
-    return yaml.dump(
-        document(model),
-        Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper),
-        default_flow_style=None,
-        sort_keys=False,
-        version=(1, 1),
-        explicit_end=True,
-        allow_unicode=True,
-        width=1 << 30,
-    )
+    from credo.formats import yaml_writer
+
+    return yaml_writer.render(document(model))

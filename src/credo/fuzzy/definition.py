@@ -21,6 +21,8 @@ _EMPTY_CELLS = (None, "", "-")
 class Lines(list[str]):
     """A list to write with each item on its own line."""
 
+    is_tall = True
+
 
 def read_system(definition: Mapping[str, Any], source: str = "") -> FuzzyModel:
     def at(section: object, key: object) -> AbstractContextManager[None]:
