@@ -167,3 +167,10 @@ def test_a_wrong_object_and_a_missing_library(gum, garden, monkeypatch):
     monkeypatch.setitem(sys.modules, "networkx", None)
     with pytest.raises(credo.Error, match="pip install networkx"):
         garden.to_networkx()
+
+
+def test_a_misspelt_attribute_of_a_node_is_named():
+    graph = pytest.importorskip("networkx").DiGraph()
+    graph.add_node("a", states=["x", "y"], tabel=[0.1, 0.9], weight=2, label="A", color="red")
+    with pytest.warns(credo.Notice, match='"tabel", which is not read. Did you mean "table"'):
+        credo.from_networkx(graph)

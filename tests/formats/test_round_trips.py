@@ -169,3 +169,39 @@ def test_only_a_copy_may_leave_out_the_codebook(command, tmp_path):
     net.save(tmp_path / "m.yaml")
     status, _, notes = command("convert", tmp_path / "m.yaml", tmp_path / "m.net")
     assert (status, "They are left out" in notes) == (0, True)
+
+
+def test_uai_keeps_its_names_with_old_mac_line_ends(write):
+    text = (SAMPLES / "garden.uai").read_text().replace("\n", "\r")
+    assert contents(credo.load(write("m.uai", text))) == contents(
+        credo.load(SAMPLES / "garden.uai")
+    )
+
+
+@pytest.mark.parametrize("name", [*FULL, "m.uai"])
+def test_half_a_character_is_refused(tmp_path, name):
+    with pytest.raises(credo.ModelError):
+        credo.Network({"a": {"states": ["\ud800"], "table": [1]}}).save(tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
+def test_net_refuses_a_submodel_that_it_would_split(tmp_path):
+    net = credo.Network({"a": {"states": ["x"], "table": [1], "submodel": "b\nc"}})
+    with pytest.raises(credo.ModelError, match="NET cannot hold"):
+        net.save(tmp_path / "m.net")
+
+
+def test_fractions_in_factors_and_rules_are_not_rounded_silently(tmp_path):
+    markov = credo.MarkovNetwork({"a": ["x", "y"]}, [{"variables": ["a"], "table": ["1/3", 1]}])
+    cause = {"states": ["yes", "no"], "table": "uniform"}
+    noisy = credo.Network({"a": cause, "b": {"states": ["yes", "no"], "noisy_or": {"a": "1/3"}}})
+    for model, name in ((markov, "m.uai"), (noisy, "m.xdsl")):
+        with pytest.warns(credo.Notice, match="exact fractions"):
+            model.save(tmp_path / name)
+
+
+def test_spellings_do_not_rename_the_rows_of_a_table(tmp_path):
+    swapped = {"states": ["p", "q"], "table": "uniform", "spellings": {"p": "q", "q": "p"}}
+    child = {"states": ["t", "f"], "parents": ["a"], "table": np.array([[0.1, 0.9], [0.3, 0.7]])}
+    net = reloaded(credo.Network({"a": swapped, "b": child}), tmp_path / "m.yaml")
+    assert net.table("b").tolist() == child["table"].tolist()

@@ -76,9 +76,12 @@ def write(model: AnyModel, path: files.Path, *, is_copy: bool = False) -> None:
             if holder != "NET" and (refusal := getattr(model, "refusal", None)):
                 raise refusal(holder)
             check_codebook(model, holder, is_copy)
-        text = _format(path).render(model)
+        try:
+            data = _format(path).render(model).encode()
+        except UnicodeError:
+            raise ModelError("A label holds half of a character, which no file can hold.") from None
     with files.writing(path) as stream:
-        stream.write(text.encode())
+        stream.write(data)
 
 
 def check_codebook(model: AnyModel, holder: str, is_copy: bool) -> None:

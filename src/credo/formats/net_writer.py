@@ -6,7 +6,7 @@ from credo.formats import AnyModel
 from credo.formats.blocks import in_quotes
 from credo.formats.net import KEYWORDS, Point, upside_down
 from credo.formats.net_normals import hybrid_nodes, written_rows
-from credo.formats.saving import Saved, nodes_of, note_losses, rows
+from credo.formats.saving import Saved, cannot_hold, nodes_of, note_losses, rows
 from credo.formats.spelling import identifiers
 from credo.model.hybrid import HybridModel, Normal
 
@@ -49,6 +49,8 @@ def _attributes(node: Saved, word: str, point: Point | None) -> Iterator[tuple[s
         yield "position", "({} {})".format(*point)
     name = node.name if word != node.name else ""
     texts = {"label": title or name, "HR_Desc": comment, "credo_name": name}
+    if broken := [group for group in submodel if "\n" in group]:
+        raise cannot_hold("NET", broken[0])
     texts["credo_submodel"] = "\n".join(submodel)
     yield from ((key, in_quotes(text)) for key, text in texts.items() if text)
 

@@ -1,16 +1,23 @@
 """What the writers share: a model's nodes in one shape, and what a format would lose of them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
+
+import numpy as np
+import orjson
 
 from credo.arrays import Floats
 from credo.errors import ModelError, notice, quoted
 from credo.formats import KINDS, AnyModel
 from credo.formats.nodes import Kind, by_node
 from credo.model.appearance import Appearance
-from credo.model.conditionals import Conditional, Table
+from credo.model.conditionals import Conditional, NoisyMax, Table
 from credo.model.diagram import DiagramModel
 from credo.model.directed import DirectedModel
+from credo.model.numbers import has_ratios
+from credo.model.undirected import UndirectedModel
+
+_FRACTIONS = "exact fractions, which become decimals"
 
 
 class Saved(NamedTuple):
@@ -68,8 +75,8 @@ def note_losses(
         losses = [f"{part}s" for part in node.appearance.definition() if part not in shown]
         if node.has_rule and node.name not in rules:
             losses.append("compact rules, which become full tables")
-        if node.kind == "chance" and isinstance(node.content, Table) and node.content.has_ratios:
-            losses.append("exact fractions, which become decimals")
+        if isinstance(node.content, Table | NoisyMax) and node.content.has_ratios:
+            losses.append(_FRACTIONS)
         if has_whole_pixels and any(part % 1 for part in node.appearance.position or ()):
             losses.append("fractions of a pixel")
         for loss in losses:
@@ -78,9 +85,16 @@ def note_losses(
         notice(f"{holder} does not keep {by_node(lost.items())}.")
 
 
-def rows(table: Floats, separator: str = " ") -> Iterator[str]:
+def note_rounded_factors(holder: str, model: UndirectedModel) -> None:
+    if any(map(has_ratios, model.written)):
+        notice(f"{holder} does not keep {_FRACTIONS}.")
+
+
+def rows(table: Floats, separator: str = " ") -> list[str]:
     """Each row as text, from which the same floats are read."""
-    return (separator.join(map(repr, row)) for row in table.reshape(-1, table.shape[-1]).tolist())
+    listed = np.ascontiguousarray(table, float).reshape(-1, table.shape[-1])
+    text = orjson.dumps(listed, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    return text[2:-2].replace("],[", "\n").replace(",", separator).split("\n")
 
 
 def wrong_kind(holder: str, model: AnyModel) -> ModelError:

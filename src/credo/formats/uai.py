@@ -22,7 +22,7 @@ from credo.model.table import table_shape
 from credo.model.undirected import UndirectedModel
 from credo.model.variable import MAX_STATES, Variable, Variables
 
-_LABELS = re.compile(r"(?m)^# credo names:(.*)")
+_LABELS = re.compile(r"# credo names:([^\r\n]*)")
 # aGrUM leaves a space after the sizes, and follows each scope with its variable's name.
 _SIGN_OF_AGRUM = re.compile(r"BAYES\r?\n\d++\r?\n(?:\d++ )++\r?\n\d++\r?\n\d++(?: \d++)++   # ")
 
@@ -152,7 +152,7 @@ def _directed(variables: Variables, factors: list[Factor]) -> DirectedModel:
 
 
 def render(model: AnyModel) -> str:
-    from credo.formats.saving import nodes_of, note_losses, rows, wrong_kind
+    from credo.formats.saving import nodes_of, note_losses, note_rounded_factors, rows, wrong_kind
 
     if not isinstance(model, DirectedModel | UndirectedModel):
         raise wrong_kind("UAI", model)
@@ -160,6 +160,7 @@ def render(model: AnyModel) -> str:
         kind, scopes, tables = "BAYES", model.scopes, model.tables
         note_losses("UAI", nodes_of(model, "UAI"), shown=())
     else:
+        note_rounded_factors("UAI", model)
         # Any order is standard, and pyAgrum reads only this one correctly.
         kind, scopes = "MARKOV", tuple(tuple(sorted(own, reverse=True)) for own in model.scopes)
         tables = tuple(

@@ -11,7 +11,7 @@ import numpy as np
 from credo.arrays import Array
 from credo.model import formula
 from credo.model.factors import Factor, Scope
-from credo.model.numbers import fractions, plain, summing_to_one
+from credo.model.numbers import fractions, has_ratios, summing_to_one
 from credo.model.table import nested, normalised, table_shape
 from credo.model.variable import Variable
 
@@ -47,9 +47,7 @@ class Table:
 
     @property
     def has_ratios(self) -> bool:
-        """Whether some entry, such as 1/3, has no exact decimal."""
-        written = self._written
-        return written.dtype == object and any(isinstance(plain(n), str) for n in written.flat)
+        return has_ratios(self._written)
 
     def table(self, exact: bool) -> Array:
         if not exact:
@@ -92,6 +90,10 @@ class NoisyMax:
     def free_parameters(self) -> int:
         rows = np.vstack([part.table(False) for part in (self._leak, *self._effects)])
         return int(np.count_nonzero(rows[:, self.lowest] < 1)) * (len(self.levels) - 1)
+
+    @property
+    def has_ratios(self) -> bool:
+        return any(part.has_ratios for part in (self._leak, *self._effects))
 
     def table(self, exact: bool) -> Array:
         table_shape(self._family)

@@ -55,3 +55,8 @@ def plain(number: Number) -> float | str:
     if isinstance(number, Fraction) and fraction(float(number)) != number:
         return str(number) if _RATIO.fullmatch(str(number)) else float(number)
     return float(number)
+
+
+def has_ratios(table: Array) -> bool:
+    """Whether some entry, such as 1/3, has no exact decimal."""
+    return table.dtype == object and any(isinstance(plain(entry), str) for entry in table.flat)

@@ -11,7 +11,7 @@ from credo.arrays import Array
 from credo.errors import ModelError, counted, listing, quoted
 from credo.model.labels import number
 from credo.model.numbers import Number, read_number
-from credo.model.table import row_name, table_shape
+from credo.model.table import row_error, table_shape
 from credo.model.variable import Variable
 
 
@@ -30,9 +30,9 @@ class Rows:
                 f"({listing(given)}), but its parents are: "
                 f"{listing(parent.name for parent in parents) or 'none'}."
             )
-        row = tuple(p.position(state, ModelError) for p, state in zip(parents, given, strict=True))
+        row = tuple(map(_named, parents, given))
         if row in self._rows:
-            raise ModelError(f"In the table, {row_name(self.family, row)} is given twice.")
+            raise row_error(self.family, row, "is given twice.")
         self._check_length(probabilities, row)
         self._rows[row] = probabilities
 
@@ -45,17 +45,23 @@ class Rows:
             table[...] = self.default
         elif len(self._rows) * self.shape[-1] < table.size:
             missing = next(row for row in np.ndindex(self.shape[:-1]) if row not in self._rows)
-            raise ModelError(f"In the table, {row_name(self.family, missing)} is missing.")
+            raise row_error(self.family, missing, "is missing.")
         for row, probabilities in self._rows.items():
             table[row] = probabilities
         return table
 
     def _check_length(self, probabilities: Sequence[Number], row: tuple[int, ...]) -> None:
         if len(probabilities) != self.shape[-1]:
-            raise ModelError(
-                f"In the table, {row_name(self.family, row)} has "
-                f"{counted(len(probabilities), 'number')} for {counted(self.shape[-1], 'state')}."
-            )
+            numbers, states = counted(len(probabilities), "number"), counted(self.shape[-1], "state")
+            is_split = len(probabilities) > self.shape[-1] and max(probabilities) > 1
+            hint = " Write decimals with a point, as in 0.25." * is_split
+            raise row_error(self.family, row, f"has {numbers} for {states}.{hint}")
+
+
+def _named(parent: Variable, state: object) -> int:
+    """A state's own name comes before a spelling, which may lead the same text to another."""
+    position = parent.lookup.positions.get(str(state))
+    return parent.position(state, ModelError) if position is None else position
 
 
 def as_list(value: object, what: str) -> list[Any]:
@@ -81,14 +87,22 @@ def read_table(family: Sequence[Variable], written: object) -> Array:
         for given in product(*(parent.states for parent in family[:-1])):
             rows.add(given, read_row(written(*given), family[-1]))
     else:
-        _add_rows(rows, (), written)
+        try:
+            _add_rows(rows, (), written)
+        except ModelError as error:
+            _explain_levels(error, family, written)
+            raise
     return rows.table()
 
 
 def _add_rows(rows: Rows, given: tuple[object, ...], written: object) -> None:
     *parents, variable = rows.family
     if len(given) >= len(parents):
-        rows.add(given, read_row(written, variable))
+        try:
+            rows.add(given, read_row(written, variable))
+        except ModelError as error:
+            error._row = (variable.name, *given)
+            raise
     elif isinstance(written, Mapping):
         for key, part in written.items():
             _add_rows(rows, given + (key if isinstance(key, tuple) else (key,)), part)
@@ -102,6 +116,30 @@ def _add_rows(rows: Rows, given: tuple[object, ...], written: object) -> None:
             )
         for state, part in zip(parent.states, parts, strict=True):
             _add_rows(rows, (*given, state), part)
+
+
+def _explain_levels(error: ModelError, family: Sequence[Variable], written: object) -> None:
+    """After an edit to the parents or their states, the table's keys are what no longer fits."""
+    *parents, variable = family
+    name, keys = quoted(variable.name), list[object]()
+    while isinstance(written, Mapping) and written:
+        key, written = next(iter(written.items()))
+        keys += key if isinstance(key, tuple) else [key]
+    is_row = isinstance(written, list) and not any(isinstance(p, list | Mapping) for p in written)
+    if is_row and len(keys) != len(parents):
+        error._row = (variable.name,)
+        error.args = (
+            f"{name} has {counted(len(parents), 'parent')}"
+            + f" ({listing(parent.name for parent in parents)})" * bool(parents)
+            + f", but its table has {counted(len(keys), 'level')} above the rows. It needs one "
+            'level for each parent, in order. Or write "table: uniform", and learn the numbers '
+            "with fit, or credo learn --model.",
+        )
+    elif any(p.lookup.find(key) is None for p, key in zip(parents, error._row[1:], strict=False)):
+        error.args = (
+            f"The table of {name} has a level for each parent, in the order "
+            f"{listing(parent.name for parent in parents)}. There, {error}",
+        )
 
 
 def read_row(written: object, variable: Variable) -> list[Number]:
@@ -119,4 +157,16 @@ def read_row(written: object, variable: Variable) -> list[Number]:
         if not len(row) == len(written) == variable.size:
             raise ModelError(f"{holder} must name each state once: {listing(variable.states)}.")
         written = [row[state] for state in range(variable.size)]
-    return [read_number(value, holder, ModelError) for value in as_list(written, holder)]
+    return [_probability(value, holder) for value in as_list(written, holder)]
+
+
+def _probability(value: object, holder: str) -> Number:
+    try:
+        return read_number(value, holder, ModelError)
+    except ModelError as error:
+        text = str(value)
+        if text.endswith("%") and number(text[:-1]) is not None:
+            return read_number(f"{text[:-1].strip().replace(',', '.')}e-2", holder, ModelError)
+        if len(parts := text.split()) > 1 and None not in map(number, parts):
+            raise ModelError(f"{error} Put commas between the numbers.") from None
+        raise

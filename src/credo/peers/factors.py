@@ -3,12 +3,14 @@
 import numpy as np
 
 from credo.arrays import Floats
+from credo.formats.saving import note_rounded_factors
 from credo.model.factors import Scope
 from credo.model.undirected import UndirectedModel
 
 
-def one_for_each_scope(model: UndirectedModel) -> dict[Scope, Floats]:
+def one_for_each_scope(model: UndirectedModel, holder: str) -> dict[Scope, Floats]:
     """The same product, with no scope twice, no empty one, and every variable in some factor."""
+    note_rounded_factors(holder, model)
     merged: dict[Scope, Floats] = {}
     for scope, table in zip(model.scopes, model.written, strict=True):
         ordered = tuple(sorted(scope))

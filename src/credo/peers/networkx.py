@@ -5,7 +5,7 @@ from copy import deepcopy
 from itertools import combinations
 from typing import Any
 
-from credo.errors import ModelError, listing, quoted
+from credo.errors import ModelError, listing, nearest, notice, quoted
 from credo.formats import AnyModel
 from credo.formats.yaml_file import document
 from credo.model.definition import OPTIONAL_KEYS, has_continuous, read_markov, read_network
@@ -38,6 +38,10 @@ def read(graph: Any, states: Mapping[Any, Sequence[Any]]) -> AnyModel:
 
 
 def _entry(node: Any, own: Mapping[Any, Any], states: Mapping[Any, Any]) -> dict[str, Any]:
+    for key in own.keys() - _KEYS:
+        # A graph may have attributes of its own, but a misspelt table would leave a uniform one.
+        if (meant := nearest(str(key), _KEYS - own.keys(), 0.75)) is not None:
+            notice(f'{quoted(node)} has {quoted(key)}, which is not read. Did you mean "{meant}"?')
     entry = {key: value for key, value in own.items() if key in _KEYS}
     return entry | ({"states": states[node]} if node in states else {})
 

@@ -90,7 +90,7 @@ def write(model: AnyModel) -> Any:
     if isinstance(model, UndirectedModel):
         markov = models.DiscreteMarkovNetwork()
         markov.add_nodes_from(model.variables.names)
-        for scope, table in one_for_each_scope(model).items():
+        for scope, table in one_for_each_scope(model, "pgmpy").items():
             states = {own.name: list(own.states) for own in model.variables.at(scope)}
             markov.add_edges_from(combinations(states, 2))
             markov.add_factors(tables.DiscreteFactor(list(states), table.shape, table, states))

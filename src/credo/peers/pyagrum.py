@@ -77,7 +77,7 @@ def write(model: AnyModel) -> Any:
         field = gum.MarkovRandomField()
         for own in model.variables:
             field.add(gum.LabelizedVariable(own.name, own.name, list(own.states)))
-        for scope, table in one_for_each_scope(model).items():
+        for scope, table in one_for_each_scope(model, "pyAgrum").items():
             names = [model.variables.names[variable] for variable in scope]
             _fill(field.addFactor(names), table, names)
         return field
