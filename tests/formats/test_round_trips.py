@@ -154,12 +154,30 @@ def test_a_file_cut_short_never_loads_as_another_model(incidents, tmp_path, writ
 def test_convert_passes_through_every_format(command, tmp_path):
     source = SAMPLES / "garden.dne"
     for name in FULL:
-        assert command("convert", source, tmp_path / name) == (0, f"Wrote {tmp_path / name}.\n", "")
+        assert command("convert", source, "-o", tmp_path / name) == (
+            0,
+            f"Wrote {tmp_path / name}.\n",
+            "",
+        )
         source = tmp_path / name
     assert contents(credo.load(source)) == contents(credo.load(SAMPLES / "garden.dne"))
-    assert "is the file being converted" in command("convert", source, source)[2]
-    assert "must end in one of" in command("convert", source, tmp_path / "m.dne")[2]
-    assert "no other format" in command("convert", next(EXAMPLES.glob("*/*.rules")), source)[2]
+    assert "is also an input" in command("convert", source, "-o", source)[2]
+    assert "must end in one of" in command("convert", source, "-o", tmp_path / "m.dne")[2]
+    assert (
+        "no other format" in command("convert", next(EXAMPLES.glob("*/*.rules")), "-o", source)[2]
+    )
+
+
+def test_convert_never_takes_its_model_for_the_output(command, tmp_path):
+    model, old = tmp_path / "m.yaml", tmp_path / "old.bif"
+    credo.load(SAMPLES / "garden.bif").save(model)
+    credo.Network({"a": {"states": ["x", "y"], "table": "uniform"}}).save(old)
+    before = model.read_bytes()
+    assert command("convert", "-o", old, model)[1] == f"Wrote {old}.\n"
+    with pytest.raises(SystemExit):
+        command("convert", old, model)
+    assert model.read_bytes() == before
+    assert credo.load(old).variables == credo.load(model).variables
 
 
 def test_only_a_copy_may_leave_out_the_codebook(command, tmp_path):
@@ -167,7 +185,7 @@ def test_only_a_copy_may_leave_out_the_codebook(command, tmp_path):
     with pytest.raises(credo.ModelError, match="NET cannot hold the cuts"):
         net.save(tmp_path / "m.net")
     net.save(tmp_path / "m.yaml")
-    status, _, notes = command("convert", tmp_path / "m.yaml", tmp_path / "m.net")
+    status, _, notes = command("convert", tmp_path / "m.yaml", "-o", tmp_path / "m.net")
     assert (status, "They are left out" in notes) == (0, True)
 
 
