@@ -101,3 +101,9 @@ def test_a_question_that_makes_no_sense(command, monkeypatch, arguments, message
     status, _, error = command("query", *shlex.split(arguments))
     assert status == 1
     assert message in error
+
+
+def test_an_option_is_never_abbreviated(command, capsys):
+    with pytest.raises(SystemExit):
+        command("query", MODEL, "cause", "--like", "delay=yes:1,no:2")
+    assert "unrecognized arguments: --like" in capsys.readouterr().err

@@ -23,7 +23,9 @@ _COMMANDS = (
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
         # A fixed width spares every run the imports that measure the terminal.
-        super().__init__(formatter_class=partial(argparse.HelpFormatter, width=80), **settings)
+        formatter = partial(argparse.HelpFormatter, width=80)
+        # An abbreviation that works today would break when an option is added.
+        super().__init__(formatter_class=formatter, allow_abbrev=False, **settings)
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"Error: {without_passwords(message)}. See: {self.prog} --help\n")
