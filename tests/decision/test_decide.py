@@ -30,9 +30,9 @@ def test_an_ambiguous_target_is_refused():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("what,t,f\ngo,1,2\n", '"action" is not a column'),
+        ("t,f\n1,2\n", '"action" is not a column'),
         ("action,t\ngo,1\n", "Missing: f"),
-        ("action,t,f,x\ngo,1,2,3\n", '"x" is not a state'),
+        ("action,t,x\ngo,1,2\n", '"x" is not a state'),
         ("action,t,f\n", "lists no action"),
         ("action,t,f\ngo,1,2\ngo,3,4\n", '"go" twice'),
         ("action,t,f\ngo,1,\n", 'line 2, column "f": "" is not a number'),

@@ -16,17 +16,17 @@ from credo.arrays import Floats, Integers
 from credo.decision.amounts import read_amounts
 from credo.decision.case import LARGEST
 from credo.decision.choice import HAND_OVER, Utilities
+from credo.decision.columns import is_state, read_columns, refuse_transposed
 from credo.errors import DataError, TooLarge, listing, located, not_among, notice, quoted
 from credo.model.factors import Scope
 from credo.model.labels import folded, tidy
-from credo.model.measurements import PLAIN
-from credo.model.variable import Variable, Variables, repeated
+from credo.model.measurements import PLAIN, parse
+from credo.model.variable import Variable, Variables
 from credo.tables.opening import open_table
 from credo.tables.small import Small, read_small
 from credo.tables.spreadsheet import unguarded
 
 MAX_ENTRIES = 1_000_000
-_IS_COST = {"utility": False, "payoff": False, "cost": True, "loss": True}
 _ANY = ("", "*", "any")
 
 
@@ -45,12 +45,14 @@ def read_utilities(
     written = (
         _from_mapping(given, variables.at(named), "costs" if utilities is None else "utilities")
         if isinstance(given, Mapping)
-        else _from_table(given)
+        else _from_table(given, variables)
     )
     with located(written.name):
-        scope, conditions, cells, stated = _layout(written.names, variables, named)
+        scope, conditions, cells, stated, spare = read_columns(written, variables, named)
+    actions = tuple(dict.fromkeys(_actions(written)))
+    if scope[0] in conditions:
+        written, spare = _without_spare_rows(written, conditions[scope[0]], variables[scope[0]])
     names = _actions(written)
-    actions = tuple(dict.fromkeys(names))
     values, columns, places = read_amounts(written, cells)
     sizes = [variables.sizes[variable] for variable in scope]
     if len(values) * len(actions) * math.prod(sizes) > MAX_ENTRIES:
@@ -58,12 +60,17 @@ def read_utilities(
     if abs(values).max() > LARGEST:
         raise DataError(f"{written.name}: holds a number beyond {LARGEST:g}.")
 
-    rows = _rows(written, names, variables.at(scope), [conditions.get(v) for v in scope])
+    rows = _rows(written, actions, names, variables.at(scope), list(map(conditions.get, scope)))
     cell = np.arange(len(cells)).reshape(-1, *[1] * (len(scope) - 1))
     terms = values[:, rows, cell].reshape(len(values), len(actions), -1)
     are_costs = _are_costs(written.name, terms, utilities is None, stated)
     if hand_over is not None and folded(HAND_OVER) in map(folded, actions):
         raise DataError(f"{written.name}: has an action {quoted(HAND_OVER)} already.")
+    if spare:
+        notice(
+            f"{written.name}: skipped {listing(spare)}, which the model does not have as a state "
+            f"of {quoted(variables.names[scope[0]])}. A cause with no known case cannot be learned."
+        )
     return Utilities(
         scope,
         actions if hand_over is None else (*actions, HAND_OVER),
@@ -88,8 +95,13 @@ def _are_costs(name: str, terms: Floats, given_as_costs: bool, stated: bool | No
     are_costs = given_as_costs or bool(stated)
     if are_costs and terms.max() <= 0 and terms.any():
         raise DataError(
-            f"{name}: no cost is above 0, so these look like utilities. Give them as utilities, "
-            "or write each cost as a positive number."
+            f"{name}: no cost is above 0, so these look like utilities. "
+            + (
+                'Name the column "utility", '
+                if stated
+                else "Type --utilities in place of --costs (in Python, utilities= for costs=), "
+            )
+            + "or write each cost as a positive number."
         )
     looks_like_costs = re.search(r"(?i)cost|loss", os.path.basename(name)) and terms.min() >= 0
     if stated is None and not are_costs and looks_like_costs:
@@ -127,9 +139,25 @@ def _from_mapping(given: Mapping[Any, Any], named: list[Variable], kind: str) ->
     return Small(f"The {kind}", names, texts, lambda k: f"The {kind} of {quoted(texts[k][0])}")
 
 
-def _from_table(table: object) -> Small:
+def _from_table(table: Any, variables: Variables) -> Small:
+    """With no column `action`, the actions are a pandas frame's index, or the first column."""
+    if hasattr(table, "reset_index") and table.index.inferred_type == "string":
+        has_actions = "action" in (folded(str(name)) for name in getattr(table, "columns", ()))
+        table = table if has_actions else table.rename_axis("action").reset_index()
     source = open_table(table, ["action"])
-    return read_small(source, source.position("action"), may_have_notes=True)
+    (position,) = source.find(["action"])
+    written = read_small(source, position or 0, may_have_notes=True)
+    if position is None:
+        name = written.names[0]
+        own = variables.lookup.find(name)
+        with located(written.name):
+            refuse_transposed(written, variables if own is None else [variables[own]])
+        holds_amounts = any(is_state(name, v) for v in variables) or all(
+            map(parse, written.column(0))
+        )
+        if own is not None or holds_amounts:
+            raise DataError(f"{source.name}: {not_among('action', 'column', source.columns)}")
+    return written
 
 
 def _actions(written: Small) -> list[str]:
@@ -144,69 +172,25 @@ def _actions(written: Small) -> list[str]:
     return names
 
 
-def _layout(
-    header: Sequence[str], variables: Variables, named: Scope
-) -> tuple[Scope, dict[int, int], list[int], bool | None]:
-    """The scope, each variable's column, the amounts' columns, and whether those say "cost"."""
-    names = dict(enumerate(header[1:], 1))
-    found = {column: variables.lookup.find(name) for column, name in names.items()}
-    others = [column for column in names if found[column] is None]
-    stated = _IS_COST.get(folded(names[others[0]])) if len(others) == 1 else None
-    if stated is not None:
-        cells, first = others, named[:1]
-    else:
-        first = named[:1] or (_target(list(names.values()), others, variables),)
-        target = variables[first[0]]
-        # A state may share its name with a variable.
-        states = [c for c, name in names.items() if c in others or _is_state(name, target)]
-        cells = [states[k] for k in _order([names[column] for column in states], target)]
-    pairs = [(v, column) for column, v in found.items() if v is not None and column not in cells]
-    used = [variables.names[v] for v in (*first * (stated is None), *(v for v, _ in pairs))]
-    if (twice := repeated(used)) is not None:
-        raise DataError(f"{quoted(twice)} is given twice. Keep one column, or its states' columns.")
-    if not (scope := tuple(dict.fromkeys([*first, *dict(pairs)]))):
-        raise DataError("The amounts depend on no variable. Add the target's states.")
-    return scope, dict(pairs), cells, stated
-
-
-def _is_state(name: str, variable: Variable) -> bool:
-    return variable.lookup.find(name) is not None and not variable.is_in_a_bin(name)
-
-
-def _target(names: Sequence[str], others: Sequence[int], variables: Variables) -> int:
-    hits = [sum(_is_state(name, variable) for name in names) for variable in variables]
-    if not max(hits):
-        raise DataError(f"No variable has the states {listing(names)}.")
-    fitting = [v for v, hit in enumerate(hits) if len(others) <= hit == variables.sizes[v]]
-    if len(fitting) > 1:
-        raise DataError(
-            f"These are the states of {listing(variables.names[v] for v in fitting)}. "
-            "Name one as the target."
-        )
-    return fitting[0] if fitting else hits.index(max(hits))
-
-
-def _order(states: Sequence[str], target: Variable) -> list[int]:
-    """The column of each of the target's states."""
-    columns: dict[int, int] = {}
-    for column, state in enumerate(states):
-        position = target.lookup.find(state)
-        if position is None:
-            raise DataError(not_among(state, "state", target.states, target.name))
-        if columns.setdefault(position, column) != column:
-            raise DataError(f"The state {quoted(target.states[position])} has two columns.")
-    if missing := [state for p, state in enumerate(target.states) if p not in columns]:
-        raise DataError(
-            f"Each state of {quoted(target.name)} needs a utility. Missing: {listing(missing)}"
-        )
-    return [columns[position] for position in range(target.size)]
+def _without_spare_rows(written: Small, column: int, target: Variable) -> tuple[Small, list[str]]:
+    """If each state has a row, other rows are no slips, but outcomes that the model lacks."""
+    texts = [tidy(unguarded(text)) for text in written.column(column)]
+    if len({target.lookup.find(text) for text in texts} - {None}) < target.size:
+        return written, []
+    spare = [t for t in texts if t.lower() not in _ANY and target.lookup.find(t) is None]
+    rows = [[] if text in spare else row for text, row in zip(texts, written.rows, strict=True)]
+    return written.rewritten(written.names, rows), list(dict.fromkeys(spare))
 
 
 def _rows(
-    written: Small, names: list[str], scope: list[Variable], columns: list[int | None]
+    written: Small,
+    listed: Sequence[str],
+    names: list[str],
+    scope: list[Variable],
+    columns: list[int | None],
 ) -> Integers:
     """The row that holds for each action and outcome. One that names more states comes first."""
-    actions = {name: position for position, name in enumerate(dict.fromkeys(names))}
+    actions = {name: position for position, name in enumerate(listed)}
     states = [
         [_state(written, row, *pair) for pair in zip(columns, scope, strict=True)]
         for row in range(len(names))
@@ -228,7 +212,7 @@ def _rows(
     for action, *outcome in np.argwhere(rows < 0)[:1]:
         parts = zip(scope, outcome, columns, strict=True)
         gap = listing(f"{v.name}={v.states[state]}" for v, state, column in parts if column)
-        raise DataError(f"{written.name}: {quoted(list(actions)[action])} has no row for {gap}.")
+        raise DataError(f"{written.name}: {quoted(listed[action])} has no row for {gap}.")
     return rows
 
 
@@ -237,7 +221,7 @@ def _state(written: Small, row: int, column: int | None, variable: Variable) -> 
     if column is None:
         return None
     text = tidy(unguarded(written.rows[row][column]))
-    if text.lower() in _ANY and not _is_state(text, variable):
+    if text.lower() in _ANY and not is_state(text, variable):
         return None
     with located(written.place(row, column)):
         if variable.is_in_a_bin(text):

@@ -14,6 +14,7 @@ from credo.tables.source import Source
 from credo.tables.spreadsheet import unguarded
 
 _NOTES = re.compile(r"(?i)(note|remark|comment|description)s?")
+_WITH_A_POINT = tuple("$£¥₹")  # Where these are spent, $1,000 is a thousand.
 _FRACTION = re.compile(r"[+-]?\d+/\d+", re.ASCII)
 
 
@@ -68,8 +69,11 @@ class Small:
         return fraction(number) / 100 if written and written.unit == "%" else number
 
     def _plain(self, written: Written) -> str | None:
-        if written.is_ambiguous and self._notation == PLAIN and self._may_group_with_dots:
-            return None
+        if written.is_ambiguous and self._notation == PLAIN:
+            if self._may_group_with_dots:
+                return None
+            if written.unit in _WITH_A_POINT:
+                return written.point
         return self._notation.plain(written)
 
     @cached_property
