@@ -21,6 +21,9 @@ class Error(Exception):
 class ModelError(Error):
     """A model, or the file that holds it, is not valid."""
 
+    # If the fault lies in one row of a table: the variable, and its parents' states.
+    _row: tuple[object, ...] = ()
+
 
 class DataError(Error):
     """A table, a finding or an argument does not fit the model or cannot be read."""

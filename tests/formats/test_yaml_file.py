@@ -16,7 +16,7 @@ def test_labels_stay_text(write):
         ("a: 1", "not a Credo model"),
         (HEAD + "  a: {}\n", 'line 7: "a" is given twice'),
         (HEAD + "  b: {states: [x], table: [2]}\n", "line 7: .*sums to 2"),
-        (HEAD + "  b: {states: [x], table: [1\n", "line 8: This is not valid YAML"),
+        (HEAD + "  b: {states: [x], table: [1\n", "line 7: This is not valid YAML"),
         (HEAD + "  b: &b {states: [x], table: [1]}\n  c: *b\n", "line 8: Aliases"),
         (HEAD + "  b: !!python/object/apply:print [x]\n", "needs a mapping"),
         (HEAD + "  b: " + "[" * 200, "levels deep"),

@@ -97,7 +97,7 @@ def test_a_long_formula_is_cheap():
         ({"noisy_or": {"A": 0.5}, "table": "uniform"}, "or else one of"),
         ({"table": "uniform", "leak": 0.1}, "goes with noisy_or"),
         ({"formula": "A or x"}, "cycle"),
-        ({"parents": ["A"], "table": [1, 0]}, "a number for each state"),
+        ({"parents": ["A"], "table": [1, 0]}, "one level for each parent"),
     ],
 )
 def test_bad_rules(entry, message):

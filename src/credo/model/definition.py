@@ -16,7 +16,7 @@ from credo.model.labels import tidy
 from credo.model.measurements import Notation
 from credo.model.noisy import read_noisy
 from credo.model.numbers import read_number
-from credo.model.rows import as_list, read_table
+from credo.model.rows import as_list, explain_levels, read_table
 from credo.model.table import nested
 from credo.model.undirected import UndirectedModel
 from credo.model.variable import Variable, Variables
@@ -160,7 +160,12 @@ def _conditional(
     listed = distinct_positions(variables, as_list(names, whose), whose)
     if rule == "table":
         family = [*variables.at(listed), variable]
-        return listed, Table(family, read_table(family, written))
+        try:
+            table = read_table(family, written)
+        except ModelError as error:
+            explain_levels(error, family, written)
+            raise
+        return listed, Table(family, table)
 
     conditional: Conditional
     if rule == "formula":

@@ -52,7 +52,10 @@ class Rows:
 
     def _check_length(self, probabilities: Sequence[Number], row: tuple[int, ...]) -> None:
         if len(probabilities) != self.shape[-1]:
-            numbers, states = counted(len(probabilities), "number"), counted(self.shape[-1], "state")
+            numbers, states = (
+                counted(len(probabilities), "number"),
+                counted(self.shape[-1], "state"),
+            )
             is_split = len(probabilities) > self.shape[-1] and max(probabilities) > 1
             hint = " Write decimals with a point, as in 0.25." * is_split
             raise row_error(self.family, row, f"has {numbers} for {states}.{hint}")
@@ -87,11 +90,7 @@ def read_table(family: Sequence[Variable], written: object) -> Array:
         for given in product(*(parent.states for parent in family[:-1])):
             rows.add(given, read_row(written(*given), family[-1]))
     else:
-        try:
-            _add_rows(rows, (), written)
-        except ModelError as error:
-            _explain_levels(error, family, written)
-            raise
+        _add_rows(rows, (), written)
     return rows.table()
 
 
@@ -118,14 +117,17 @@ def _add_rows(rows: Rows, given: tuple[object, ...], written: object) -> None:
             _add_rows(rows, (*given, state), part)
 
 
-def _explain_levels(error: ModelError, family: Sequence[Variable], written: object) -> None:
+def explain_levels(error: ModelError, family: Sequence[Variable], written: object) -> None:
     """After an edit to the parents or their states, the table's keys are what no longer fits."""
     *parents, variable = family
     name, keys = quoted(variable.name), list[object]()
     while isinstance(written, Mapping) and written:
         key, written = next(iter(written.items()))
         keys += key if isinstance(key, tuple) else [key]
-    is_row = isinstance(written, list) and not any(isinstance(p, list | Mapping) for p in written)
+    is_row = isinstance(written, list) and not any(
+        isinstance(part, list | tuple | Mapping | np.ndarray) or str(part) in variable.states
+        for part in written
+    )
     if is_row and len(keys) != len(parents):
         error._row = (variable.name,)
         error.args = (

@@ -38,6 +38,13 @@ def row_name(family: Sequence[Variable], row: Sequence[Any]) -> str:
     return f"the row of {quoted(family[-1].name)}" + (f" for {given}" if given else "")
 
 
+def row_error(family: Sequence[Variable], row: Sequence[Any], fault: str) -> ModelError:
+    error = ModelError(f"In the table, {row_name(family, row)} {fault}")
+    given = (parent.states[state] for parent, state in zip(family, row, strict=False))
+    error._row = (family[-1].name, *given)
+    return error
+
+
 def nested(family: Sequence[Variable], table: Array) -> Any:
     """Mappings by each parent's state in turn, down to rows as lists."""
     if len(family) > 1:
@@ -56,8 +63,7 @@ def normalised(family: Sequence[Variable], table: Floats) -> tuple[Floats, str |
     worst = errors.max()
     if not (worst <= LARGEST_ERROR + _SLACK and rows.min() >= 0):
         row = ((rows >= 0).all(axis=1) & (errors <= LARGEST_ERROR + _SLACK)).argmin()
-        name = row_name(family, np.unravel_index(row, table.shape[:-1]))
-        raise ModelError(f"In the table, {name} {_fault(rows[row])}.")
+        raise row_error(family, np.unravel_index(row, table.shape[:-1]), f"{_fault(rows[row])}.")
     # Rows that are off by rounding alone stay as they are, so that saving and loading is exact.
     rounding = (rows.shape[1] + 2) * 2.0**-52
     if worst > rounding:
