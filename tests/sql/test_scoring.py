@@ -253,3 +253,13 @@ def test_variables_that_an_engine_would_confuse_are_refused():
     with pytest.raises(credo.DataError, match="two variables from the column"):
         net.to_sql("A")
     assert '."a"' in net.to_sql("A", dialect="postgres")
+
+
+@pytest.mark.parametrize(
+    ("database", "ours"), [("duckdb", "status_1"), ("sqlite", "status:1")], indirect=["database"]
+)
+def test_no_name_comes_twice_where_the_columns_are_not_given(database, ours):
+    database.load({"B": ["t"], "status": ["open"]})
+    scored = database.scored(credo.Network(AB), "A")
+    assert list(scored.columns) == ["id", "B", "status", "diagnosis", "p_t", "p_f", ours]
+    assert scored.loc[0, ["status", "p_t", ours]].tolist() == ["open", approx(3 / 7), "ok"]

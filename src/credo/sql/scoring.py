@@ -35,6 +35,7 @@ from credo.sql.syntax import (
     named,
     pick,
     plus,
+    select,
     times,
 )
 from credo.tables import added
@@ -101,6 +102,9 @@ def scoring_sql(
         _report_renamed(header, wanted, names)
     for result, name in zip(results, names, strict=True):
         query.append("expressions", named(result, dialect.name(name)))
+    if not header and dialect.key in ("duckdb", "sqlite"):
+        # The table may have a column named as one of ours. These two rename ours in a subquery.
+        query = select([exp.Star()], query.subquery("credo_named", copy=False))
     text = dialect.write(query)
     if layers.table.name.startswith("{{") and re.search(r"\{[{%#]", text.replace(table, "")):
         raise DataError("A column's name holds {{, {% or {#, which dbt would run. Rename it.")
