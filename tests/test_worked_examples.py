@@ -112,7 +112,7 @@ def test_exact_figures(incidents):
         how = {"exact": True, "method": method}
         damaged = naive.query("cause", {"damaged_package": YES}, **how)
         assert damaged["transport_damage"] == Fraction(50, 63)
-        assert sprinkler.query("rain", "wet", **how)[YES] == Fraction(83, 195)
+        assert sprinkler.query("rain", "wet=yes", **how)[YES] == Fraction(83, 195)
         assert sprinkler.probability("rain", "wet and sprinkler=on", **how) == Fraction(9, 37)
     specificity = naive.probability("not damaged_package", "cause!=transport_damage", exact=True)
     assert specificity == Fraction(698, 750)
@@ -139,7 +139,7 @@ def test_merging_two_classifiers():
         rain.merge(sprinkler, whole),
     ):
         assert set(merged.variables) == {"rain", "wet", "thunder", "sprinkler", "hose"}
-        assert merged.probability("rain", "wet", exact=True) == Fraction(83, 195)
+        assert merged.probability("rain", "wet=yes", exact=True) == Fraction(83, 195)
         assert merged.probability("rain", "wet and hose") < 83 / 195
 
 
@@ -147,7 +147,7 @@ def test_a_joint_table():
     joint = credo.load(EXAMPLES / "textbook/traffic.csv")
     assert joint.probability("traffic", exact=True) == Fraction(2, 5)
     assert joint.probability("traffic or construction") == approx(0.6)
-    assert joint.probability("traffic", "construction") == approx(0.6)
+    assert joint.probability("traffic", "construction=yes") == approx(0.6)
     assert joint.probability("construction implies traffic") == approx(0.8)
     assert not joint.independent("traffic", "construction")
 

@@ -145,7 +145,8 @@ class Questions(Face[Kind]):
         exact: bool = False,
     ) -> Any:
         """The probability of a formula, such as "delay=yes and not cause=stale_stock"."""
-        both, given = self._conditions(event), self._conditions(evidence)
+        both = read_evidence(self._model.variables, event, is_event=True)
+        given = self._conditions(evidence)
         if any(isinstance(condition, Likelihood) for condition in both.others):
             raise DataError("A soft finding is not an event, so it has no probability.")
         both.include(self._model.variables, given)

@@ -29,7 +29,8 @@ def test_a_label_may_hold_an_equals_sign(command, tmp_path):
     [
         (["-e", "warehouse=Getaffe"], 'Did you mean "getafe"?\nStates: zaragoza, getafe'),
         (["couse"], 'Did you mean "cause"?'),
-        (["-e", "cause"], 'expected "=" and one of picking_error'),
+        (["-e", "delay"], '"delay" is a variable, not a finding'),
+        (["-e", "not cause"], 'expected "=" and one of picking_error'),
     ],
 )
 def test_a_bad_query(command, arguments, message):
@@ -52,14 +53,14 @@ def test_a_learned_model_can_be_queried(command, tmp_path, graph):
     ("arguments", "expected"),
     [
         ("sprinkler.yaml -e wet=yes rain --exact", "83/195"),
-        ("sprinkler.yaml rain -e wet --method enumeration", "0.4256"),
+        ("sprinkler.yaml rain -e wet=yes --method enumeration", "0.4256"),
         ("sprinkler.yaml rain --do wet=yes", "0.2000"),
         ("sprinkler.yaml rain -e sprinkler!=off --likelihood wet=yes:3,no:0", "0.2432"),
         ("sprinkler.yaml rain sprinkler --joint", "0.5600"),
-        ("sprinkler.yaml -e wet --log-probability", "-0.9416085399"),
-        ("sprinkler.yaml -e wet --most-probable --top 2", "0.2872"),
-        ("sprinkler.yaml rain -e wet --working", "0.2 * 0.7 * 0.8 = 0.112"),
-        ("sprinkler.yaml rain -e wet --plan", "sum over sprinkler"),
+        ("sprinkler.yaml -e wet=yes --log-probability", "-0.9416085399"),
+        ("sprinkler.yaml -e wet=yes --most-probable --top 2", "0.2872"),
+        ("sprinkler.yaml rain -e wet=yes --working", "0.2 * 0.7 * 0.8 = 0.112"),
+        ("sprinkler.yaml rain -e wet=yes --plan", "sum over sprinkler"),
         (
             "sprinkler.yaml rain sprinkler --d-separated --given wet",
             "rain -> wet <- sprinkler is open",
@@ -69,7 +70,7 @@ def test_a_learned_model_can_be_queried(command, tmp_path, graph):
         ("sprinkler.yaml --parameters", "6 free parameters, against 7"),
         ("traffic.csv --probability 'construction implies traffic'", "0.8"),
         (
-            "rain_classifier.yaml rain --merge sprinkler.yaml -e wet",
+            "rain_classifier.yaml rain --merge sprinkler.yaml -e wet=yes",
             "0.4256",
         ),
         ("--test 1/10000 1 99% --exact", "100/10099"),
@@ -85,7 +86,7 @@ def test_every_kind_of_question(command, monkeypatch, arguments, expected):
     ("arguments", "message"),
     [
         (
-            "sprinkler.yaml rain sprinkler --d-separated -e wet",
+            "sprinkler.yaml rain sprinkler --d-separated -e wet=yes",
             "--evidence does not go with --d-separated",
         ),
         ("sprinkler.yaml --top 2", "--top does not go with"),

@@ -170,7 +170,7 @@ def test_no_findings_an_observed_target_and_an_intervention(incidents):
     assert weights(why) == approx(
         {"cause=stale_stock": math.inf, "wrong_product=yes": -math.log(7)}
     )
-    why = incidents.explain("cause", "delay", do={"warehouse": "getafe"})
+    why = incidents.explain("cause", "delay=yes", do={"warehouse": "getafe"})
     assert why.posterior["stale_stock"] == approx(0.567, abs=5e-4)
     assert not any(part.name.startswith("P(warehouse") for part in why.sensitivity)
     why = credo.Network(AB | {"K": {"states": ["k"], "table": [1]}}).explain("K", {"B": "t"})
@@ -265,7 +265,7 @@ def test_refusals(incidents, monkeypatch):
         with pytest.raises(credo.DataError, match=message):
             incidents.explain("cause", **options)
     monkeypatch.setattr("credo.explanation.sensitivity.MOST_OUTCOMES", 2)
-    data = incidents.explain("cause", "delay").to_dict()
+    data = incidents.explain("cause", "delay=yes").to_dict()
     assert data["sensitivity"] is None
     assert data["refused"]["sensitivity"] in data["text"]
     monkeypatch.setattr("credo.explanation.variations.MOST_TERMS", 0)
@@ -294,7 +294,7 @@ def test_munin_has_weights_for_a_hundred_findings(corpus):
 
 
 def test_it_is_immutable_and_pickles(incidents):
-    why = incidents.explain("cause", "delay", utilities=UTILITIES)
+    why = incidents.explain("cause", "delay=yes", utilities=UTILITIES)
     with pytest.raises(AttributeError):
         why.leading = "other"
     why.posterior.clear()

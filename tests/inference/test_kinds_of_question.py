@@ -157,3 +157,20 @@ def test_d_separation_is_independence_for_generic_numbers(seed):
         others = [v for v in net.variables if v != name and v not in blanket]
         assert not others or net.d_separated(name, others, given=blanket)
         assert not any(net.d_separated(name, v, given=set(blanket) - {v}) for v in blanket)
+
+
+@pytest.mark.parametrize("extra", [{}, {"x": {"normal": {"mean": 0, "variance": 1}}}])
+def test_a_name_alone_is_an_event_but_no_finding(extra):
+    coin = {"states": ["no", "yes"], "table": [0.75, 0.25]}
+    net = credo.Network({"rain": coin, "wet": coin} | extra)
+    for slip in (
+        lambda: net.query("rain", "wet"),
+        lambda: net.marginals(["wet"]),
+        lambda: net.query("rain", do=" 'wet' "),
+        lambda: net.probability("rain", "wet"),
+    ):
+        with pytest.raises(credo.DataError, match=r'"wet" is a variable, not a finding.*wet=yes'):
+            slip()
+    assert net.probability("rain") == approx(0.25)
+    assert net.probability("rain", "rain or wet") == approx(4 / 7)
+    assert net.probability("rain", "not wet") == approx(0.25)

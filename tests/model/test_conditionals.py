@@ -59,7 +59,7 @@ def test_rules_answer_as_their_full_tables_do():
             for v in net.variables
         }
     )
-    for case in ({"evidence": "alarm"}, {"evidence": "pain=mild", "do": {"fever": True}}):
+    for case in ({"evidence": "alarm=yes"}, {"evidence": "pain=mild", "do": {"fever": True}}):
         expected = full.marginals(**case, method="enumeration")
         for name, posterior in net.marginals(**case).items():
             assert posterior == approx(expected[name], abs=1e-12)
@@ -73,8 +73,8 @@ def test_rules_are_sampled_saved_and_fitted(tmp_path):
     assert (cases.alarm == "yes").mean() == approx(net.probability("alarm"), abs=0.015)
     net.save(tmp_path / "m.yaml")
     assert "noisy_max" in (tmp_path / "m.yaml").read_text()
-    assert credo.load(tmp_path / "m.yaml").marginals("alarm", exact=True) == net.marginals(
-        "alarm", exact=True
+    assert credo.load(tmp_path / "m.yaml").marginals("alarm=yes", exact=True) == net.marginals(
+        "alarm=yes", exact=True
     )
     with pytest.warns(credo.Notice, match="pain, fever, alarm give way to full tables"):
         assert net.fit(cases).table("pain") == approx(net.table("pain"), abs=0.05)
@@ -84,7 +84,7 @@ def test_a_long_formula_is_cheap():
     causes = {f"c{i}": binary([0.01]) for i in range(300)}
     net = credo.Network(causes | {"any": {"states": ["t", "f"], "formula": " or ".join(causes)}})
     assert net.probability("any") == approx(1 - 0.99**300)
-    assert list(net.most_probable("any").values()).count("t") == 2
+    assert list(net.most_probable("any=t").values()).count("t") == 2
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ def test_equal_tables_need_no_choice_whatever_their_order():
         "A": {"states": ["no", "yes"], "table": [0.8, 0.2]},
         "B": {"states": ["f", "t"], "parents": ["A"], "table": [[0.7, 0.3], [0.1, 0.9]]},
     }
-    assert credo.Network(AB).merge(credo.Network(flipped)).probability("A", "B") == pytest.approx(
+    assert credo.Network(AB).merge(credo.Network(flipped)).probability("A", "B=t") == pytest.approx(
         3 / 7
     )
 

@@ -19,7 +19,7 @@ def test_sample_writes_what_python_gives(command, incidents, tmp_path, name, mon
     status, out, _ = command("sample", MODEL, 300, *CASE, "--blanks", 0.2, "--seed", 0, "-o", path)
     assert (status, out) == (0, f"Wrote 300 cases to {path}, with the seed 0.\n")
     read = {".parquet": pd.read_parquet, ".json": pd.read_json}.get(path.suffix, pd.read_csv)
-    expected = incidents.sample(300, "delay", do={"warehouse": "getafe"}, blanks=0.2, seed=0)
+    expected = incidents.sample(300, "delay=yes", do={"warehouse": "getafe"}, blanks=0.2, seed=0)
     assert read(path).fillna("").equals(expected.astype(object).fillna("").astype(str))
 
 

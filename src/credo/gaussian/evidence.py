@@ -38,7 +38,7 @@ class Reader:
         self._model, self._discrete = model, _InFormulas(model)
         self._plain = {n.name: v for v, n in enumerate(model.normals) if not n.spellings}
 
-    def case(self, evidence: Evidence) -> Case:
+    def case(self, evidence: Evidence, is_event: bool = False) -> Case:
         values: dict[int, float] = {}
         rest: list[Any] = []
         for part in evidence if isinstance(evidence, list | tuple) else [evidence]:
@@ -47,7 +47,8 @@ class Reader:
                 part = self._take_values(part, values) or None
             if part is not None:
                 rest.append(part)
-        return Case(read_evidence(self._discrete, rest) if rest else Conditions({}, []), values)
+        conditions = read_evidence(self._discrete, rest, is_event) if rest else Conditions({}, [])
+        return Case(conditions, values)
 
     def _take_values(self, findings: Any, values: dict[int, float]) -> dict[str, Any]:
         """Gives the findings that are left, which are discrete."""

@@ -147,10 +147,8 @@ class Continuous(Questions[Any]):
     def probability(
         self, event: Evidence, evidence: Evidence = None, *, do: Intervention = None, **how: Any
     ) -> float:
-        (both, values), (case, acts) = (
-            self._hybrid.reader.case(event),
-            self._case(evidence, do, how),
-        )
+        both, values = self._hybrid.reader.case(event, is_event=True)
+        case, acts = self._case(evidence, do, how)
         if values or any(isinstance(condition, Likelihood) for condition in both.others):
             raise DataError(
                 "An event is made of discrete states, without numbers or soft findings. For the "

@@ -40,7 +40,8 @@ class Conditions(NamedTuple):
         self.others.extend(more.others)
 
 
-def read_evidence(variables: Variables, evidence: Evidence) -> Conditions:
+def read_evidence(variables: Variables, evidence: Evidence, is_event: bool = False) -> Conditions:
+    """Only an event may be a name alone. As evidence, that is most often a misplaced question."""
     if type(evidence) is dict:
         try:  # Nearly all evidence is labels as the model spells them.
             found = map(variables.findings.__getitem__, evidence.items())
@@ -50,6 +51,11 @@ def read_evidence(variables: Variables, evidence: Evidence) -> Conditions:
     conditions = Conditions({}, [])
     for part in evidence if isinstance(evidence, list | tuple) else [evidence]:
         if isinstance(part, str):
+            if not is_event and (lone := formula.lone_variable(part, variables)):
+                raise DataError(
+                    f"{quoted(lone.name)} is a variable, not a finding. Give its state, as in "
+                    f"{quoted(f'{lone.name}={lone.states[lone.yes or 0]}')}."
+                )
             for conjunct in formula.conjuncts(formula.parse(part, variables, DataError)):
                 conditions.add(conjunct)
         elif hasattr(part, "items"):

@@ -40,6 +40,14 @@ def parse(text: str, variables: Variables, failure: type[Error]) -> Formula:
     return formula
 
 
+def lone_variable(text: str, variables: Variables) -> Variable | None:
+    """The variable, if the formula is no more than its name."""
+    tokens = _TOKEN.findall(text)
+    if len(tokens) != 1 or variables.lookup.find(name := _unquoted(tokens[0])) is None:
+        return None
+    return variables[variables.position(name)]
+
+
 def negated(formula: Formula) -> Formula:
     if isinstance(formula, Among):
         return Among(formula.variable, tuple(not allowed for allowed in formula.allowed))
@@ -192,7 +200,11 @@ class _Parser:
         if token.lower() in (*reserved, "(", ")", "=", "==", "!=", '"', "'"):
             raise self.expected(what)
         self.tokens.pop()
-        return token[1:-1] if token[0] in "\"'" else token
+        return _unquoted(token)
+
+
+def _unquoted(token: str) -> str:
+    return token[1:-1] if token[0] in "\"'" else token
 
 
 def _joined(needs_all: bool, parts: list[Formula]) -> Formula:
