@@ -18,7 +18,9 @@ MARKOV = credo.MarkovNetwork(
         {"variables": [], "table": 2},
     ],
 )
-pytestmark = pytest.mark.filterwarnings("ignore:.*does not keep (titles|positions)")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:.*does not keep (titles|positions)|.*lacks these parts"
+)
 
 
 @pytest.fixture

@@ -154,11 +154,9 @@ def test_a_file_cut_short_never_loads_as_another_model(incidents, tmp_path, writ
 def test_convert_passes_through_every_format(command, tmp_path):
     source = SAMPLES / "garden.dne"
     for name in FULL:
-        assert command("convert", source, "-o", tmp_path / name) == (
-            0,
-            f"Wrote {tmp_path / name}.\n",
-            "",
-        )
+        status, output, notes = command("convert", source, "-o", tmp_path / name)
+        assert (status, output) == (0, f"Wrote {tmp_path / name}.\n")
+        assert "the network's name" in notes if source.suffix == ".dne" else not notes
         source = tmp_path / name
     assert contents(credo.load(source)) == contents(credo.load(SAMPLES / "garden.dne"))
     assert "is also an input" in command("convert", source, "-o", source)[2]
@@ -170,7 +168,7 @@ def test_convert_passes_through_every_format(command, tmp_path):
 
 def test_convert_never_takes_its_model_for_the_output(command, tmp_path):
     model, old = tmp_path / "m.yaml", tmp_path / "old.bif"
-    credo.load(SAMPLES / "garden.bif").save(model)
+    credo.load(EXAMPLES / "textbook/sprinkler.yaml").save(model)
     credo.Network({"a": {"states": ["x", "y"], "table": "uniform"}}).save(old)
     before = model.read_bytes()
     assert command("convert", "-o", old, model)[1] == f"Wrote {old}.\n"
@@ -223,3 +221,24 @@ def test_spellings_do_not_rename_the_rows_of_a_table(tmp_path):
     child = {"states": ["t", "f"], "parents": ["a"], "table": np.array([[0.1, 0.9], [0.3, 0.7]])}
     net = reloaded(credo.Network({"a": swapped, "b": child}), tmp_path / "m.yaml")
     assert net.table("b").tolist() == child["table"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "plain", "decorated", "lost"),
+    [
+        ("m.bif", "network unknown", "network farm", "the network's name"),
+        ("m.bif", "};", '}; property color = "red";', "colours"),
+        ("m.xml", "<VARIABLE", "<PROPERTY>description = Ours</PROPERTY><VARIABLE", "descriptions"),
+        ("m.net", "  states", '  HR_State_0 = "Any rain"; states', "descriptions"),
+        ("m.net", "  node_size", '  HR_Font_Name = "Arial"; node_size', "fonts"),
+        ("m.xdsl", 'app="Credo"', 'app="GeNIe"', "colours, fonts"),
+        ("m.xdsl", 'app="Credo" name="unknown">', "><comment>Ours</comment>", "descriptions"),
+    ],
+)
+def test_saving_names_the_decoration_that_is_gone(tmp_path, write, name, plain, decorated, lost):
+    net = reloaded(credo.load(EXAMPLES / "textbook/sprinkler.yaml"), tmp_path / name)
+    net.save(tmp_path / "quiet.yaml")
+    net = credo.load(write(name, (tmp_path / name).read_text().replace(plain, decorated, 1)))
+    for model in (net, net.fit(net.sample(20, seed=1))):
+        with pytest.warns(credo.Notice, match=f"lacks these parts of the original file: {lost}"):
+            model.save(tmp_path / name)

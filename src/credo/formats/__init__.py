@@ -82,6 +82,10 @@ def write(model: AnyModel, path: files.Path, *, is_copy: bool = False) -> None:
             raise ModelError("A label holds half of a character, which no file can hold.") from None
     with files.writing(path) as stream:
         stream.write(data)
+    if isinstance(variables := getattr(model, "columns", None), Variables) and variables.unread:
+        from credo.formats.decoration import described
+
+        notice(f"{path}: lacks these parts of the original file: {described(variables.unread)}.")
 
 
 def check_codebook(model: AnyModel, holder: str, is_copy: bool) -> None:

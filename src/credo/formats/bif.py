@@ -6,6 +6,7 @@ from itertools import product
 
 from credo.errors import ModelError
 from credo.formats import AnyModel
+from credo.formats.decoration import NAME, is_a_name
 from credo.formats.nodes import Node, Nodes, unsupported
 from credo.formats.row_blocks import CLOSE, PROPERTY, WORDS, RowBlocks, check_count, words
 from credo.formats.scanner import END, Scanner
@@ -30,9 +31,10 @@ def parse(text: str, source: str) -> AnyModel:
         if keyword == "probability":
             blocks.add(head[3] or "", place)
         elif keyword == "variable":
-            nodes.add(_variable(words(head[2]), place, *_statements(scanner)))
+            nodes.add(_variable(words(head[2]), place, *_statements(scanner), nodes))
         else:
-            _statements(scanner)
+            nodes.unread.update(text.partition("=")[0].strip() for text in _statements(scanner)[1])
+            nodes.unread.update([NAME] * is_a_name(head[2]))
     return blocks.build(nodes)
 
 
@@ -50,7 +52,9 @@ def _statements(scanner: Scanner) -> tuple[list[re.Match[str]], list[str]]:
             return types, texts
 
 
-def _variable(name: list[str], place: str, types: list[re.Match[str]], texts: list[str]) -> Node:
+def _variable(
+    name: list[str], place: str, types: list[re.Match[str]], texts: list[str], nodes: Nodes
+) -> Node:
     if len(name) != 1 or len(types) != 1:
         raise ModelError(f'{place}: A variable needs one name and one "type discrete".')
     states, appearance = words(types[0][2]), UNADORNED
@@ -58,7 +62,7 @@ def _variable(name: list[str], place: str, types: list[re.Match[str]], texts: li
     if texts:
         from credo.formats.properties import read_properties
 
-        appearance = read_properties(texts)
+        appearance = read_properties(texts, nodes.unread)
     return Node(name[0], place, "chance", states, appearance)
 
 

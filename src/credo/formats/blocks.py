@@ -1,6 +1,7 @@
 """Nested `head { key = value; }` blocks: the syntax that Hugin's NET and Netica's DNE share."""
 
 import re
+from collections.abc import Set
 from typing import NamedTuple
 
 from credo.errors import ModelError, TooLarge, quoted
@@ -38,6 +39,9 @@ class Block:
 
     def text(self, key: str) -> str:
         return "".join(self.items(key))
+
+    def filled_keys(self, but: Set[str]) -> list[str]:
+        return [key for key in self.values.keys() - but if self.text(key)]
 
     def flat(self, key: str) -> str:
         """A value without the brackets that group its numbers."""

@@ -7,6 +7,7 @@ from functools import partial
 from credo.arrays import Floats
 from credo.errors import ModelError, located, quoted
 from credo.formats.blocks import Block, Value, read_blocks
+from credo.formats.decoration import NAME
 from credo.formats.nodes import (
     Built,
     Family,
@@ -41,7 +42,10 @@ def parse(text: str, source: str) -> Built:
     if len(blocks) != 1 or blocks[0].head.split()[0] != "bnet":
         raise ModelError(f'{blocks[-1].place if blocks else source}: Expected one "bnet" block.')
     templates: dict[str, Block] = {}
+    nodes.unread.update([NAME], blocks[0].filled_keys(but=set()))
     for block in blocks[0].children:
+        nodes.unread.update(block.filled_keys(but=_INHERITED))
+        nodes.unread.update(*(child.filled_keys(but={"center"}) for child in block.children))
         if (keyword := block.head.split()[0]) not in ("node", "param", "define"):
             if keyword not in ("visual", "NodeSet", "user"):
                 nodes.pass_over("blocks of unknown kinds", block.head)

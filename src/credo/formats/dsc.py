@@ -3,12 +3,13 @@
 import re
 
 from credo.errors import ModelError, located, quoted
+from credo.formats.decoration import NAME, is_a_name
 from credo.formats.nodes import Built, Node, Nodes, unsupported
 from credo.formats.row_blocks import CLOSE, WORDS, RowBlocks, check_count, words
 from credo.formats.scanner import END, Scanner
 from credo.model.appearance import Appearance, read_point
 
-_HEADER = re.compile(r'(?i)\s*+(?:belief\s++)?network\b[ \t]*+(?:"[^"\n]*+"|[^\s{]*+)(\s*+\{)?')
+_HEADER = re.compile(r'(?i)\s*+(?:belief\s++)?network\b[ \t]*+("[^"\n]*+"|[^\s{]*+)(\s*+\{)?')
 _BLOCK = re.compile(rf"(?i)\s*+(node|probability|properties)\b({WORDS})(?:\(({WORDS})\))?\s*+\{{")
 _IS = r"\s*+(?:[:=]|is\b)"
 _TYPE = re.compile(
@@ -21,8 +22,8 @@ _ATTRIBUTE = re.compile(rf'\s*+(\w++)(?:{_IS})?((?:"[^"\n]*+"|[^;{{}}"]++)*+);')
 def parse(text: str, source: str) -> Built:
     scanner, nodes = Scanner(text, source), Nodes(source)
     blocks = RowBlocks(scanner, is_numbered=True)
-    if scanner.expect(_HEADER, '"belief network"')[1]:
-        _statements(scanner)
+    name, has_body = scanner.expect(_HEADER, '"belief network"').groups()
+    nodes.unread.update([NAME] * is_a_name(name), _statements(scanner)[1] if has_body else ())
     while not scanner.accept(END):
         head = scanner.expect(_BLOCK, 'a "node" or "probability" block')
         place, keyword = scanner.place(head.start(1)), head[1].lower()
@@ -31,7 +32,7 @@ def parse(text: str, source: str) -> Built:
         elif keyword == "node":
             nodes.add(_node(words(head[2]), place, *_statements(scanner), nodes))
         else:
-            _statements(scanner)
+            nodes.unread.update(_statements(scanner)[1])
     return blocks.build(nodes)
 
 
@@ -57,6 +58,7 @@ def _node(
         raise unsupported(f"a node of the type {quoted(attributes['type'])}", place)
     if len(names) != 1 or len(types) != 1:
         raise ModelError(f'{place}: A node needs one name and one "type: discrete".')
+    nodes.unread |= attributes.keys() - {"name", "position"}
     name, (count, listed) = names[0], types[0].groups()
     states = nodes.numbered_states(count, place) if listed is None else words(listed)
     check_count(name, count, states, place)

@@ -10,6 +10,7 @@ from credo.arrays import Floats
 from credo.errors import ModelError, located, notice, quoted
 from credo.formats import AnyModel
 from credo.formats.blocks import Block, read_blocks
+from credo.formats.decoration import NAME, is_a_name
 from credo.formats.nodes import (
     Kind,
     Node,
@@ -43,6 +44,8 @@ KEYWORDS = (
     "potential",
 )
 _NOT_KEPT = {"experience": "experience counts", "fading": "fading factors"}
+_READ = {"states", "state_values", "subtype", "label", "position", "HR_Desc"}
+_READ |= {"credo_name", "credo_submodel"}
 
 Point = tuple[float, float]
 
@@ -51,6 +54,9 @@ def parse(text: str, source: str) -> AnyModel:
     scanner, nodes = Scanner(text, source, _COMMENTS), Nodes(source, _are_counts)
     settings, blocks = _contents(read_blocks(scanner))
     declarations = [block for block in blocks if not block.head.startswith("potential")]
+    nodes.unread.update(settings.filled_keys(but={"name", "node_size"}))
+    nodes.unread.update([NAME] * is_a_name(settings.text("name")))
+    nodes.unread.update(*(block.filled_keys(but=_READ) for block in declarations))
     names = {}
     points = [_point(block) for block in declarations]
     # UnBBayes, which is known by its "tree", measures downward like other programs.

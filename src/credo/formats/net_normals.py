@@ -40,7 +40,9 @@ def build_hybrid(nodes: Nodes, potentials: dict[str, Block], names: dict[str, st
         for name, node in continuous.items()
     ]
     places = [str(node.table_place) for node in continuous.values()]
-    return HybridModel(discrete, normals, order, places)
+    model = HybridModel(discrete, normals, order, places)
+    model.columns.unread = frozenset(nodes.unread)
+    return model
 
 
 def _normal(

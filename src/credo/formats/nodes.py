@@ -88,6 +88,7 @@ class Nodes(dict[str, Node]):
         self._weighted: list[str] = []
         self._passed_over: dict[str, list[str]] = {}
         self._unnamed_states = 0
+        self.unread: set[str] = set()  # The file's words for its decoration.
 
     def add(self, node: Node) -> Node:
         if self.setdefault(node.name, node) is not node:
@@ -122,6 +123,7 @@ class Nodes(dict[str, Node]):
         declared = list(map(_variable, held))
         with located(self.source):
             variables = Variables(declared)
+        variables.unread = frozenset(self.unread)
         scopes = {node.name: self._scope(node, variables) for node in self.values()}
         self._check_size(variables, scopes)
         causes = [scopes[node.name] if node.kind == "chance" else () for node in held]
@@ -244,7 +246,7 @@ def numbers(text: str) -> Floats:
 
         with suppress(ValueError, struct.error):
             listed = orjson.loads(f"[{text.replace(' ', ',')}]")
-            return np.frombuffer(struct.pack(f"{len(listed)}d", *listed))
+            return np.frombuffer(struct.Struct(f"{len(listed)}d").pack(*listed))
     words = text.replace(",", " ").split()
     try:
         return np.fromiter(map(float, words), float, len(words))

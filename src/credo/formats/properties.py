@@ -14,9 +14,13 @@ _PROPERTY = re.compile(r"(?s)(position|description|title|comment|submodel)\s*+=\
 _UNSAFE = re.compile(r"""["';{}()/\\]|%(?=[\da-fA-F]{2})|^ | \Z|[^\w -~]""")
 
 
-def read_properties(texts: Iterable[str]) -> Appearance:
+def read_properties(texts: Iterable[str], unread: set[str]) -> Appearance:
+    """The keys of the other properties are added to `unread`."""
     found: dict[str, Any] = {}
-    for match in filter(None, map(_PROPERTY.fullmatch, texts)):
+    for text in filter(None, texts):
+        if not (match := _PROPERTY.fullmatch(text)):
+            unread.add(text.partition("=")[0].strip())
+            continue
         key, value = match[1], match[2].strip('"')
         if key == "position":
             with suppress(ModelError):  # Free text, so it may mean something else.

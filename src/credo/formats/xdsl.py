@@ -10,6 +10,7 @@ import numpy as np
 from credo.arrays import Floats
 from credo.errors import ModelError, TooLarge, counted, located, notice, printable, quoted
 from credo.formats import AnyModel
+from credo.formats.decoration import NAME, is_a_name
 from credo.formats.nodes import (
     MAX_DEPTH,
     Built,
@@ -59,6 +60,7 @@ def read_tree(tree: Tree) -> Built:
         if part.tag not in ("nodes", "extensions"):
             nodes.pass_over("parts of the file", part.tag)
     layouts = root.findall("extensions/genie")
+    nodes.unread.update(_decoration(root, layouts))
     shown = dict(entry for layout in layouts for entry in _appearances(tree, layout, ()))
     is_reversed = any(_is_by_agrum(layout, tree.source) for layout in layouts)
     names = {tree.id(element): _name(tree, element) for element in elements}
@@ -112,6 +114,21 @@ def _is_by_agrum(layout: Element, source: str) -> bool:
         f"fastest. It is read with the {'first' if is_reversed else 'last'} fastest."
     )
     return is_reversed
+
+
+def _decoration(root: Element, layouts: list[Element]) -> Iterator[str]:
+    if any(layout.get("app") == "Credo" for layout in layouts):
+        return  # Its colours are only the ones that GeNIe insists on.
+    for layout in layouts:
+        yield from [NAME] * is_a_name(layout.get("name", ""))
+        tags = {element.tag for element in layout.iter()}
+        yield from tags - {"genie", "submodel", "node", "name", "position", "comment"}
+        if len(layout.findall(".//comment")) > len(layout.findall(".//node/comment")):
+            yield "comment"
+    described = (*root.iter("state"), *root.findall("nodes/*"))
+    yield from {key for element in described for key in element.attrib} - {"id"}
+    keys = {entry.get("id", "") for entry in root.iter("property")}
+    yield from (key for key in keys if not key.startswith("credo_"))
 
 
 def _appearances(

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 from credo.arrays import Floats
 from credo.errors import ModelError, located, quoted
 from credo.formats import AnyModel
+from credo.formats.decoration import NAME, is_a_name
 from credo.formats.nodes import Built, Family, Kind, Node, Nodes, numbers, unsupported
 from credo.formats.properties import properties, read_properties
 from credo.formats.xml_tree import Tree, document, tagged
@@ -28,8 +29,11 @@ def parse(text: str, source: str) -> Built:
         raise tree.error(tree.root, f"Expected <BIF>, but found {quoted(tree.root.tag)}.")
     network, nodes = tree.one(tree.root, "NETWORK"), Nodes(source, _are_percentages)
     tree.allow_only(network, "NAME", "PROPERTY", "VARIABLE", "DEFINITION", "PROBABILITY")
+    nodes.unread.update([NAME] * is_a_name(network.findtext("NAME", "")))
+    notes = network.findall("PROPERTY") + network.findall("DEFINITION/PROPERTY")
+    nodes.unread.update(note.text.partition("=")[0].strip() for note in notes if note.text)
     for variable in network.findall("VARIABLE"):
-        nodes.add(_node(tree, variable))
+        nodes.add(_node(tree, variable, nodes))
     for definition in network.findall("DEFINITION") + network.findall("PROBABILITY"):
         _define(tree, definition, nodes)
     for node in nodes.values():
@@ -55,16 +59,16 @@ def _texts(tree: Tree, element: Element, *tags: str) -> list[str]:
     return [tree.text(child) for child in element if child.tag in tags]
 
 
-def _node(tree: Tree, variable: Element) -> Node:
+def _node(tree: Tree, variable: Element, nodes: Nodes) -> Node:
     tree.allow_only(variable, "NAME", "TYPE", "OUTCOME", "VALUE", "PROPERTY")
     written = variable.get("TYPE") or variable.get("type") or tree.text_of(variable, "TYPE")
     kind = "chance" if written.lower() in ("", "nature", "discrete") else written.lower()
     if kind not in ("chance", "decision", "utility"):
         raise unsupported(f"a variable of the type {quoted(kind)}", tree.place(variable))
     texts = _texts(tree, variable, "PROPERTY")
-    appearance = read_properties(texts)
-    if texts and "=" not in texts[0] and not appearance.title:  # As aGrUM once wrote titles.
-        appearance = appearance._replace(title=texts[0])
+    title = texts.pop(0) if texts and "=" not in texts[0] else ""  # As aGrUM once wrote titles.
+    appearance = read_properties(texts, nodes.unread)
+    appearance = appearance._replace(title=appearance.title or title)
     states = [] if kind == "utility" else _texts(tree, variable, "OUTCOME", "VALUE")
     name = tree.text(tree.one(variable, "NAME"))
     return Node(name, tree.place(variable), cast(Kind, kind), states, appearance)

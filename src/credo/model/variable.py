@@ -148,6 +148,8 @@ class _Codebook(States):
 class Variables(Sequence[Variable]):
     """A model's variables. Everything below the public interface refers to them by position."""
 
+    unread: frozenset[str] = frozenset()  # The decoration in the file that they came from.
+
     def __init__(self, variables: Iterable[Variable]) -> None:
         self._variables = tuple(variables)
         self.names = tuple(variable.name for variable in self._variables)
