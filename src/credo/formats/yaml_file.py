@@ -1,6 +1,7 @@
 """Credo's own model file: YAML in which every label stays text."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import yaml
@@ -116,12 +117,16 @@ _KINDS = {
 
 
 def parse(text: str, source: str) -> AnyModel:
-    document = None
     if len(text) > _WORTH_A_SHORT_CUT:
         from credo.formats.yaml_tables import document_with_arrays
 
-        document = document_with_arrays(text, lambda rest: _parsed(rest, source))
-    document = document or _parsed(text, source)
+        if document := document_with_arrays(text, lambda rest: _parsed(rest, source)):
+            with suppress(ModelError):  # Only the full reading knows the line of each row.
+                return _model(document, source)
+    return _model(_parsed(text, source), source)
+
+
+def _model(document: Any, source: str) -> AnyModel:
     with located(source):
         if not isinstance(document, dict) or "credo" not in document:
             raise ModelError(f'This is not a Credo model: it lacks the line "credo: {VERSION}".')
