@@ -20,6 +20,7 @@ ROUNDING = 1e-13  # Results that differ by less than this share count as equal.
 
 def likeliest(probabilities: Floats) -> Integers:
     """Along the first axis. Of states that tie but for rounding, the first."""
-    is_top = probabilities >= probabilities.max(axis=0) * (1 - ROUNDING)
+    most = probabilities.max(axis=0)
+    is_top = probabilities >= most - ROUNDING * np.abs(most)
     first: Integers = is_top.argmax(axis=0)
     return first

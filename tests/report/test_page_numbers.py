@@ -191,3 +191,15 @@ def test_a_code_for_a_blank_is_no_amount(show, write):
     tab.page.get_by_role("spinbutton").fill("-999")
     assert_beliefs(tab.read(), net, {})
     assert tab.read()["action"] is None
+
+
+def test_of_runners_up_that_tie_the_first_is_named(show, command, write):
+    # b and c are equally likely, but for rounding.
+    cause = {"states": ["a", "b", "c", "d"], "table": [0.5, 0.3, 0.1, 0.1]}
+    for chances in ([0.9, 0.1, 0.3, 0.01], [0.9, 0.07, 0.21, 0.01], [0.9, 0.15, 0.45, 0.01]):
+        sign = {"states": ["t", "f"], "parents": ["cause"], "table": [[p, 1 - p] for p in chances]}
+        net = credo.Network({"cause": cause, "sign": sign})
+        seen = show(net, "--target", "cause", fragment="sign=t").read()
+        net.save(model := write("tie.yaml", ""))
+        (row,) = diagnosed(command, write, model, [{"sign": "t"}], "--target", "cause")
+        assert seen["because"] == row["because"] == "sign=t (vs b)"

@@ -66,7 +66,7 @@ class Reasons:
         # Among causes that are ruled out, the rival is the one that was likeliest beforehand.
         standing = np.where(probabilities > 0, probabilities, self._prior - 1)
         standing[leading, cases] = -np.inf
-        rival = standing.argmax(axis=0)
+        rival = likeliest(standing)
 
         phrases = self._starts + np.maximum(codes, 0)
         weights = self._weights(phrases, probabilities, blocks, leading, rival)

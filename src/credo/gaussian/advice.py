@@ -120,7 +120,7 @@ class NaiveAdvisor:
         )
         leading = likeliest(probabilities)
         standing[leading, cases] = -np.inf
-        rival = standing.argmax(axis=0)
+        rival = likeliest(standing)
         ours, theirs = (logs[:, cause, cases] for cause in (leading, rival))
         evidence = np.minimum(ours.real - theirs.real, _DECISIVE)
         evidence += _DECISIVE * (ours.imag - theirs.imag) * (theirs.real > -np.inf)
