@@ -16,11 +16,13 @@ from credo.files import Path
 from credo.learning.evaluation import Evaluation, cross_validated, from_sums, sums_of
 from credo.learning.recipe import Recipe
 from credo.learning.survey import Survey
+from credo.model.directed import DirectedModel
 from credo.model.hybrid import HybridModel
 from credo.report.export import Setup
 from credo.report.identifiers import Identifiers
 from credo.report.page import page_of, save
 from credo.report.shortlist import Shortlist
+from credo.report.withholding import relabelled, stand_ins
 from credo.tables.added import IMPOSSIBLE, KNOWN, OK
 from credo.tables.codebook import encode
 from credo.tables.kinds import DATES
@@ -73,8 +75,13 @@ class Report:
         self._is_learned, self._sums = learning is not None, list[Floats]()
         self._evaluation: Evaluation | None = None
         self._is_sampled = False
+        self._withheld: dict[str, str] = {}
         if learning:
             self._cross_validate(*learning)
+            self._withheld = stand_ins(learning[1].seen_once(), self._variables)
+        if self._withheld:
+            assert isinstance(self._model, DirectedModel)
+            self._model = relabelled(self._model, self._withheld)
         job.listener = self._hear
 
     @property
@@ -172,7 +179,7 @@ class Report:
 
     def _findings(self, codes: Sequence[int], numbers: Sequence[float]) -> dict[str, str]:
         """By name, as the page's address has them."""
-        variables, utilities = self._variables, self._job.utilities
+        variables, utilities = self._model.variables, self._job.utilities
         pairs = zip(variables.at(self._job.column_of), codes, strict=True)
         findings = {variable.name: variable.states[code] for variable, code in pairs if code >= 0}
         for column, number in zip(utilities.columns if utilities else (), numbers, strict=True):
@@ -194,6 +201,8 @@ class Report:
             title=self._title,
             job=job,
             facts=self._facts,
+            withheld=self._withheld,
+            shown=lambda state: self._withheld.get(state, state),
             is_learned=self._is_learned,
             is_sampled=self._is_sampled,
             evaluation=evaluation,

@@ -244,3 +244,17 @@ def test_the_shortlist_is_the_same_however_the_rows_arrive(seed):
         groups[-needs[row], tuple(codes[:, row]), tuple(numbers[:, row])].append(row)
     expected = [(len(rows), rows[:3]) for _, rows in sorted(groups.items())[:MOST_LISTED]]
     assert [(case.rows, case.names) for case in shortlist.cases] == expected
+
+
+def test_a_remark_that_became_a_state_is_withheld(report, table, tab, tmp_path):
+    table["remark"] = ""
+    table.loc[[5, 9], "remark"] = ["Maria is  angry", "maria@example.org"]
+    table.loc[11, "warehouse"] = "ask Maria first"
+    table.loc[13, "cause"] = "Maria dropped it"
+    table.loc[[5, 9, 11], "cause"] = ""
+    text, rows = report(table)
+    assert "p_Maria dropped it" in rows[0]
+    assert "maria" not in text.lower()
+    assert "4 values that may be free text" in text
+    beliefs = tab.open(tmp_path / "report.html").read()["beliefs"]
+    assert {"getafe", "zaragoza", "withheld 4"} == beliefs["warehouse"].keys()

@@ -125,6 +125,11 @@ class Survey:
         kept = self._kept.items()
         return {n: k for n, k in kept if isinstance(k, Measured) and not self._override(n).cuts}
 
+    def seen_once(self) -> list[str]:
+        """The states that stand in just one row."""
+        found = [kept.found for kept in self._kept.values() if isinstance(kept, Categories)]
+        return [s for own in found for s, n in zip(own.states, own.counts, strict=True) if n == 1]
+
     def of_rows(self, rows: Integers) -> "Survey":
         """The same choices, for these rows alone."""
         part = copy(self)
