@@ -21,6 +21,8 @@ _VIEWS = {
         "waterfall": "explanation_pictures.waterfall",
         "tornado": "explanation_pictures.tornado",
     },
+    "Decision": {"actions": "decision_pictures.actions_picture"},
+    "Solution": {"policies": "decision_pictures.policies_picture"},
     "MassFunction": {"intervals": "evidence_pictures.intervals"},
     "Sources": {"sources": "evidence_pictures.sources_picture"},
     "Beliefs": {"justifications": "rule_pictures.beliefs_picture"},
@@ -106,7 +108,8 @@ def _kind_of(thing: object) -> str:
         return "marginals"
     raise DataError(
         f"There is no picture of a {type(thing).__name__}. Draw a model, a distribution, an "
-        "explanation, a mass function, a fuzzy trace or the answer to a why."
+        "explanation, a decision, a solution, a mass function, a fuzzy trace or the answer to a "
+        "why."
     )
 
 

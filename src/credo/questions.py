@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, Unpack, over
 
 from credo.errors import DataError, TooLarge, quoted
 from credo.face import Face
-from credo.inference.answers import Assignment, Distribution, Sampling, Verdict
+from credo.inference.answers import Assignment, Distribution, Marginals, Sampling, Verdict
 from credo.inference.evidence import (
     Conditions,
     Evidence,
@@ -103,7 +103,7 @@ class Questions(Face[Kind]):
         variables, setting = self._model.variables, self._setting(do, method, exact)
         if sampling or method not in METHODS:
             estimates = self._estimates(evidence, self._everything, setting, False, sampling)
-            return dict(zip(variables.names, estimates, strict=True))
+            return Marginals(zip(variables.names, estimates, strict=True))
         conditions = read_evidence(variables, evidence)
         try:
             flat = self._solver.posteriors(conditions, self._everything, setting)
@@ -111,7 +111,7 @@ class Questions(Face[Kind]):
             raise or_estimate(error) from None
         # Building these is most of a small network's time, so no loop is left to the interpreter.
         distributions = map(Distribution, map(zip, variables.states, repeat(iter(flat))))
-        return dict(zip(variables.names, distributions, strict=True))
+        return Marginals(zip(variables.names, distributions, strict=True))
 
     @overload
     def probability(

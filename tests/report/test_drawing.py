@@ -44,12 +44,17 @@ def things():
         {b: {**variable, "default": 0}},
         [f'if x is "{MARKUP}" then {b} is "{c}"'],
     )
+    worths = {own: dict(zip(labels, [*rows[own], -2], strict=True)) for own in labels}
+    diagram = credo.InfluenceDiagram({a: cause, b: {"actions": labels, "observes": [a]}}, {c: gain})
     return [
         net,
         net.query(a),
         net.query([a, b]),
         net.explain(a, {b: c}),
-        credo.InfluenceDiagram({a: cause, b: {"actions": labels, "observes": [a]}}, {c: gain}),
+        diagram,
+        diagram.solve(),
+        net.marginals(),
+        net.decide(worths, target=a),
         credo.MassFunction({(a, c): 0.5, b: 0.123456}, frame=labels),
         tms,
         tms.why(a),
@@ -70,13 +75,12 @@ def test_every_picture_has_a_name_and_keeps_labels_as_text(things):
 
 
 def test_in_a_browser_no_text_is_clipped_or_overlaps(things, tab, incidents):
-    net, _, _, why, *_, system, _, _ = things
+    _, _, _, why, *_, system, _, _ = things
     pump = credo.load(EXAMPLES / "continuous/pump.yaml")
     others = [incidents, pump.query("flow"), credo.load(EXAMPLES / "evidence/diagnosis.yaml")]
     others += [
         credo.draw(why, "tornado"),
         credo.draw(system, "surface"),
-        credo.draw(net.marginals()),
     ]
     tab.page.set_content("".join(thing._repr_html_() for thing in things + others))
     assert tab.page.locator("svg").count() == len(things + others)
@@ -187,3 +191,12 @@ def test_the_command_passes_over_no_option(line, output, message, command, tmp_p
     assert status == 1
     assert message in errors
     assert not list(tmp_path.iterdir())
+
+
+def test_a_decision_and_a_solution_show_their_figures(incidents):
+    decision = incidents.decide(EXAMPLES / "incidents/costs.csv", {"delay": "yes"})
+    words = Drawn(credo.draw(decision)).words
+    assert f"Best action: {decision.action}" in words
+    assert all(f"{worth:.4g}" in words for worth in decision.expected_utilities.values())
+    words = Drawn(credo.draw(credo.load(EXAMPLES / "textbook/oil.yaml").solve())).words
+    assert all(part in words for part in ("Expected utility 22.5", "if result=diffuse", "41.0%"))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from credo import notebook
 from credo.arrays import Flags, Floats
 from credo.decision.asking import (
     AskCosts,
@@ -156,6 +157,8 @@ class Decision(Choice):
     """The best action for one case. The figures that are not fields are found when first read."""
 
     _situation: Situation = field(repr=False, compare=False)
+
+    _repr_html_ = notebook.html
 
     @classmethod
     def of(cls, case: Situation) -> "Decision":

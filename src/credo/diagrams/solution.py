@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from credo import notebook
 from credo.diagrams.following import Following
 from credo.diagrams.policy import Policy
 from credo.diagrams.problem import Problem
@@ -17,6 +18,8 @@ class Solution:
     `is_optimal` is false where limited memory left only a local optimum. `order` lists the
     decisions as they are taken. What `solve` did not need is worked out when it is first read.
     """
+
+    _repr_html_ = notebook.html
 
     def __init__(
         self,

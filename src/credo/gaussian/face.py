@@ -13,7 +13,7 @@ from credo.arrays import Floats
 from credo.errors import DataError, ImpossibleEvidence, TooLarge, quoted
 from credo.gaussian.evidence import NOTHING, Case
 from credo.gaussian.solver import HybridSolver
-from credo.inference.answers import Distribution, Verdict
+from credo.inference.answers import Distribution, Marginals, Verdict
 from credo.inference.evidence import Evidence, Likelihood
 from credo.inference.solver import METHODS
 from credo.model.directed import DirectedModel
@@ -138,7 +138,7 @@ class Continuous(Questions[Any]):
         model = self._model
         wanted, asked = tuple(zip(range(model.first_normal))), tuple(range(len(model.normals)))
         tables, mixtures = self._hybrid.posteriors(*self._case(evidence, do, how), wanted, asked)
-        answers: dict[str, Any] = dict.fromkeys(model.names)
+        answers = Marginals.fromkeys(model.names)
         for variable, table in zip(model.columns, tables, strict=False):
             answers[variable.name] = Distribution(zip(variable.states, table.tolist(), strict=True))
         answers.update(zip(model.normal_names, mixtures, strict=True))

@@ -54,6 +54,14 @@ def label_of(key: object) -> str:
     return ", ".join(key) if isinstance(key, tuple) else str(key)
 
 
+class Marginals(dict[str, Any]):
+    """A mapping from each variable to its distribution."""
+
+    __slots__ = ()
+
+    _repr_html_ = notebook.html
+
+
 def _spelled(state: object, choices: Iterable[str]) -> str:
     states = list(dict.fromkeys(choices))
     position = States(states).find(state)
