@@ -90,7 +90,16 @@ def main(names):
         path, (target, counts) = model_file(name), PROBLEMS[name]
         case = [f"{v}={s}" for v, s in cases(credo.load(path), target, counts[1])[0].items()]
         theirs = (sys.executable, "-c", PEER, path, target, *case)
-        ours = (sys.executable, "-m", "credo", "explain", path, target, *(f"-e{f}" for f in case))
+        ours = (
+            sys.executable,
+            "-m",
+            "credo",
+            "explain",
+            path,
+            "--target",
+            target,
+            *(f"-e{f}" for f in case),
+        )
         seconds = (statistics.median(measured(*c)[0] for _ in range(3)) for c in (theirs, ours))
         row(name, len(case), *(f"{s:.2f}" for s in seconds))
 

@@ -61,7 +61,7 @@ def by_credo(path, evidence, exact):
         ask = partial(credo.Network.marginals, evidence=evidence, method="guided", samples=samples)
         seconds, found = sorted(timed(partial(ask, net, seed=1)) for net in nets)[1]
         error = hellinger({name: list(found[name].values()) for name in exact}, exact)
-        if error <= GOAL and all(estimate.reliable for estimate in found.values()):
+        if error <= GOAL and all(estimate.is_reliable for estimate in found.values()):
             return seconds, error
     raise AssertionError("The goal was not met.")
 
@@ -117,7 +117,7 @@ def coverage(name):
                 found = net.marginals(evidence, method=method, samples=20_000, seed=seed)
             except credo.DataError:  # No sample agreed with the evidence.
                 continue
-            if found[net.variables[0]].reliable:
+            if found[net.variables[0]].is_reliable:
                 trusted += 1
                 for variable, chances in exact.items():
                     intervals = map(found[variable].interval, found[variable])

@@ -54,7 +54,7 @@ class Face(Generic[Held]):
     def states(self, variable: str) -> tuple[str, ...]:
         return self._model.variables.states[self._position(variable)]
 
-    def appearance(self, name: str) -> "Appearance":
+    def appearance(self, name: str, /) -> "Appearance":
         """A node's title, position, comment and submodel."""
         return self._model.columns[self._model.columns.position(name)].appearance
 

@@ -26,19 +26,19 @@ def learn(
     columns: Mapping[str, Any] | None = None,
     weights: Any = None,
     score: str | None = None,
-    required: Sequence[tuple[str, str]] = (),
-    forbidden: Sequence[tuple[str, str]] = (),
+    require: Sequence[tuple[str, str]] = (),
+    forbid: Sequence[tuple[str, str]] = (),
     max_parents: int | None = None,
 ) -> Network:
     """Learn a graph and its tables from a table with blanks.
 
     With a `target` the network is made to diagnose it, and `structure` may fix it as "naive", "tan"
     or "gaussian" (naive, with numbers left continuous). Without one it is a general network, found
-    by a search that `score`, `required`, `forbidden` and `max_parents` steer. `columns` overrides
+    by a search that `score`, `require`, `forbid` and `max_parents` steer. `columns` overrides
     how columns are read.
     """
     recipe = Recipe(
-        target, structure, smoothing, columns, weights, score, required, forbidden, max_parents
+        target, structure, smoothing, columns, weights, score, require, forbid, max_parents
     )
     survey = _survey(table, recipe)
     cases = survey.cases()
@@ -67,8 +67,8 @@ def evaluate(
     return evaluation.cross_validated(recipe, _survey(table, recipe), folds, seed)
 
 
-def arc_confidence(table: Any, *, replicates: int = 100, seed: int = 0, **options: Any) -> Any:
-    """A pandas frame of arcs, by how often a search on resampled rows finds them.
+def arc_confidence(table: Any, *, bootstrap: int = 100, seed: int = 0, **options: Any) -> Any:
+    """A pandas frame of arcs, by how often `bootstrap` searches on resampled rows find them.
 
     `strength` is the share of graphs that join the two, and `direction` the share of those that
     point from `parent` to `child`. The `options` are those of `learn`.
@@ -77,7 +77,7 @@ def arc_confidence(table: Any, *, replicates: int = 100, seed: int = 0, **option
     survey = _survey(table, recipe)
     if survey.whole:
         notice(f"{survey.sampling()} to resample.")
-    rows = recipe.arc_confidence(survey.cases(), replicates, seed)
+    rows = recipe.arc_confidence(survey.cases(), bootstrap, seed)
     return pd.DataFrame(rows, columns=["parent", "child", "strength", "direction"])
 
 

@@ -69,13 +69,13 @@ class InfluenceDiagram(Face[DiagramModel]):
     def utilities(self) -> tuple[str, ...]:
         return tuple(utility.name for utility in self._model.utilities)
 
-    def parents(self, name: str) -> tuple[str, ...]:
+    def parents(self, name: str, /) -> tuple[str, ...]:
         """What a chance variable or a utility depends on, or what a decision observes."""
         node = self._node(name)
         parents = node.parents if isinstance(node, Utility) else self._model.parents[node]
         return tuple(self.variables[parent] for parent in parents)
 
-    def table(self, name: str) -> Floats:
+    def table(self, name: str, /) -> Floats:
         """A copy of a table: an axis for each parent, then one for a chance variable's states."""
         node = self._node(name)
         if isinstance(node, Utility):
@@ -84,7 +84,7 @@ class InfluenceDiagram(Face[DiagramModel]):
             raise DataError(f"{quoted(name)} is a decision, so it has a policy and no table.")
         return self._model.network.conditionals[node].table(exact=False).copy()
 
-    def appearance(self, name: str) -> Appearance:
+    def appearance(self, name: str, /) -> Appearance:
         node = self._node(name)
         return (node if isinstance(node, Utility) else self._model.variables[node]).appearance
 

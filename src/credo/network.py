@@ -207,14 +207,14 @@ class MarkovNetwork(_Sampled[UndirectedModel]):
         self._hold(read_markov(variables, factors))
 
     @classmethod
-    def from_table(cls, table: Any, *, weight: str | None = None) -> "MarkovNetwork":
+    def from_table(cls, table: Any, *, weights: str | None = None) -> "MarkovNetwork":
         """A joint or frequency table: a column for each variable, and one of weights.
 
-        Name the `weight` column unless it is called probability, count, frequency or weight.
+        Name the `weights` column unless it is called probability, count, frequency or weight.
         """
         from credo.formats.joint import read_joint
 
-        return cls._of(read_joint(table, weight))
+        return cls._of(read_joint(table, weights))
 
     def log_partition(self, evidence: Evidence = None) -> float:
         """The natural log of the factors' product, summed over all that the evidence allows."""

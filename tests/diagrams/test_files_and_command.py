@@ -101,7 +101,7 @@ def test_solve_as_json(command):
         "action": "no",
         "probability": approx(0.41),
     }
-    options = "--pessimistic", "--limited-memory", "-e", "test=yes", "--json"
+    options = "--pessimistic", "--no-remember", "-e", "test=yes", "--json"
     answer = json.loads(command("solve", OIL, *options)[1])
     assert (answer["worst_case"], answer["remember"]) == (-10, False)
 

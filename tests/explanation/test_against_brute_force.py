@@ -136,7 +136,7 @@ def test_smallest_changes():
         why = case.explain(utilities=case.utilities)
         for changes, now, scores in (
             (why.changes, why.leading, lambda posterior: posterior),
-            (why.action_changes, why.action.name, case.expected),
+            (why.action_changes, why.decision.action, case.expected),
         ):
             flips = {}
             for seen in {tuple(world[name] for name in case.evidence) for world, _ in case.worlds}:
@@ -217,9 +217,9 @@ def test_sensitivity_to_entries(seed):
         (why.sensitivity, why.leading, dict, lambda score: score[why.leading]),
         (
             why.action_sensitivity,
-            why.action.name,
+            why.decision.action,
             case.expected,
-            lambda s: margin(s, why.action.name),
+            lambda s: margin(s, why.decision.action),
         ),
     ):
         for part in parts[:3]:
@@ -241,7 +241,7 @@ def test_sensitivity_to_utilities_and_costs(hand_over, sign):
     for case in map(Problem, range(12)):
         written = {a: {s: sign * u for s, u in row.items()} for a, row in case.utilities.items()}
         why = case.explain(**{"utilities" if sign > 0 else "costs": written}, hand_over=hand_over)
-        winner = why.action.name
+        winner = why.decision.action
         for part in why.utility_sensitivity:
 
             def scores_at(value, part=part, case=case, why=why):
@@ -252,7 +252,7 @@ def test_sensitivity_to_utilities_and_costs(hand_over, sign):
                 return case.expected(why.posterior, utilities, hand_over)
 
             assert part.low <= part.value <= part.high
-            assert margin(scores_at(part.value), winner) == approx(why.action.margin)
+            assert margin(scores_at(part.value), winner) == approx(why.decision.margin)
             flips += check(part, scores_at, winner, lambda s, w=winner: margin(s, w))
             reach = 1e4 if part.flips_at is None else abs(part.flips_at - part.value) * 0.999
             if "handing" not in part.name:
@@ -286,7 +286,7 @@ def test_any_evidence_gives_the_answers_of_query_and_decide():
         assert why.posterior == approx({s: float(p) for s, p in posterior.items()})
         gone = {s for s, p in posterior.items() if why.prior[s] and not p}
         assert {out.state for out in why.ruled_out} == gone
-        assert why.action.expected_utility == approx(
+        assert why.decision.expected_utility == approx(
             max(case.expected(posterior, None, 1).values())
         )
         if why.runner_up:

@@ -179,17 +179,17 @@ def test_no_findings_an_observed_target_and_an_intervention(incidents):
 
 def test_the_action(incidents):
     why = incidents.explain("cause", "delay and warehouse=getafe", utilities=UTILITIES)
-    assert why.action == approx(("refund", -60, "investigate", 6.98), abs=0.005)
+    assert why.decision == approx(("refund", -60, "investigate", 6.98), abs=0.005)
     assert why.action_changes[0][1:3] == (("warehouse=zaragoza",), "investigate")
     flips = {part.name: part.flips_at for part in why.utility_sensitivity}
-    expected = -95 + why.action.margin / why.posterior["stale_stock"]
+    expected = -95 + why.decision.margin / why.posterior["stale_stock"]
     assert flips["the utility of investigate if cause=stale_stock"] == approx(expected)
 
 
 def test_costs_over_two_variables_and_a_number(write):
     costs = write("c.csv", "action,B,t,f\nact,t,1,0.1 * value\nact,f,2,3\nwait,*,9,0\n")
     why = credo.Network(AB).explain("A", {"value": 50}, costs=costs)
-    assert why.action == approx(("wait", -1.8, "act", 0.18 + 0.04 + 1.2 + 1.68 - 1.8))
+    assert why.decision == approx(("wait", -1.8, "act", 0.18 + 0.04 + 1.2 + 1.68 - 1.8))
     first = next(part for part in why.action_sensitivity if part.name == "P(A=t)")
     assert (first.flips_at, first.flips_to) == (approx(3.6 / (3.6 + 7.9)), "act")
 
@@ -302,7 +302,7 @@ def test_it_is_immutable_and_pickles(incidents):
 
 
 def test_the_command(command, incidents):
-    arguments = "explain", INCIDENTS / "incidents.yaml", "cause", "-e", "cause=stale_stock"
+    arguments = "explain", INCIDENTS / "incidents.yaml", "--target=cause", "-e", "cause=stale_stock"
     why = incidents.explain("cause", "cause=stale_stock", utilities=UTILITIES)
     assert command(*arguments, "--utilities", UTILITIES) == (0, f"{why}\n", "")
     output = command(*arguments, "--utilities", UTILITIES, "--json")[1]
@@ -311,7 +311,14 @@ def test_the_command(command, incidents):
 
 
 def test_a_small_model_needs_no_numba():
-    arguments = ["explain", str(INCIDENTS / "incidents.yaml"), "cause", "-e", "delay=yes", "--json"]
+    arguments = [
+        "explain",
+        str(INCIDENTS / "incidents.yaml"),
+        "--target=cause",
+        "-e",
+        "delay=yes",
+        "--json",
+    ]
     arguments += ["--utilities", str(UTILITIES)]
     code = f"import sys, credo.cli; sys.exit(credo.cli.main({arguments}) or 'numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0

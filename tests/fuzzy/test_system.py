@@ -33,7 +33,7 @@ def test_the_pendulum(pendulum, both_ways):
     assert trace.memberships["rate"] == approx({"N": 0.8, "Z": 0.2, "P": 0})
     assert [rule.text.split()[-1] for rule in trace.rules] == ["P", "Z", "Z", "N"]
     assert [rule.strength for rule in trace.rules] == approx([0.2, 0.5, 0.2, 0.5])
-    assert json.loads(json.dumps(trace.as_dict()))["outputs"] == pendulum.evaluate(inputs)
+    assert json.loads(json.dumps(trace.to_dict()))["outputs"] == pendulum.evaluate(inputs)
     assert "(-12, 0.5) (4, 0.5) (6.4, 0.2) (14.4, 0.2)" in str(trace)
     assert not pendulum.gaps
 

@@ -93,7 +93,7 @@ def test_other_refusals(incidents, tmp_path):
 @pytest.mark.parametrize(
     ("line", "what"),
     [
-        ("explain MODEL fault", "explain"),
+        ("explain MODEL --target fault", "explain"),
         ("decide MODEL --target fault", "decide"),
         ("sql MODEL --target fault", "sql"),
         ("query MODEL --most-probable", "most_probable"),

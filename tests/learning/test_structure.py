@@ -112,7 +112,7 @@ def test_no_allowed_graph_scores_higher(seed, score):
         and max(map(len, graph)) <= (limit or 4)
     ]
     named = [[tuple(frame.columns[list(arc)]) for arc in some] for some in (required, forbidden)]
-    net = credo.learn(frame, score=score, required=named[0], forbidden=named[1], max_parents=limit)
+    net = credo.learn(frame, score=score, require=named[0], forbid=named[1], max_parents=limit)
     totals = {graph: sum(itertools.starmap(one, enumerate(graph))) for graph in allowed}
     assert totals[tuple(positions(net))] == approx(max(totals.values()), abs=1e-6)
 
@@ -242,9 +242,9 @@ def test_wide_and_tiny_tables():
 def test_required_parents_that_are_too_many_to_score():
     frame = frame_of(np.random.default_rng(0).integers(0, 2, (30, 40)))
     required = [(name, "v000") for name in frame.columns[1:]]
-    assert len(credo.learn(frame, required=required[:12]).parents("v000")) == 12
+    assert len(credo.learn(frame, require=required[:12]).parents("v000")) == 12
     with pytest.raises(credo.TooLarge, match="v000"):
-        credo.learn(frame, required=required)
+        credo.learn(frame, require=required)
 
 
 def test_hash_seeds_threads_and_column_order_change_nothing(tmp_path):
@@ -274,7 +274,7 @@ def test_progress_rises_and_can_be_interrupted():
 
     token = progress.listener.set(listen)
     with pytest.raises(KeyboardInterrupt):
-        credo.arc_confidence(collider(), replicates=10)
+        credo.arc_confidence(collider(), bootstrap=10)
     progress.listener.reset(token)
     assert shares == sorted(shares)
     assert shares[-1] == 0.6
@@ -299,11 +299,11 @@ def test_compelled_arcs_are_those_that_all_equivalent_graphs_share(required):
 
 
 def test_arc_confidence():
-    sure = credo.arc_confidence(collider(), replicates=20).values.tolist()
+    sure = credo.arc_confidence(collider(), bootstrap=20).values.tolist()
     assert sure[:2] == [["a", "c", 1, approx(1, abs=0.1)], ["b", "c", 1, approx(1, abs=0.1)]]
     frame = frame_of(chain(500, 2), "ab")
-    assert credo.arc_confidence(frame, replicates=5).values.tolist() == [["a", "b", 1, 0.5]]
-    forced = credo.arc_confidence(frame, replicates=5, forbidden=[("a", "b")])
+    assert credo.arc_confidence(frame, bootstrap=5).values.tolist() == [["a", "b", 1, 0.5]]
+    forced = credo.arc_confidence(frame, bootstrap=5, forbid=[("a", "b")])
     assert forced.values.tolist() == [["b", "a", 1, 1]]
 
 
@@ -315,17 +315,17 @@ def test_a_borderline_arc_is_found_about_half_the_time():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"required": [("a", "b"), ("b", "c"), ("c", "a")]}, "cycle: a -> b -> c -> a"),
-        ({"required": [("a", "a")]}, "cycle: a -> a"),
-        ({"required": [("a", "b")], "forbidden": [("a", "b")]}, "a -> b is both"),
-        ({"required": [("a", "c"), ("b", "c")], "max_parents": 1}, "2 required parents"),
-        ({"required": [("a", "b")], "columns": {"b": "ignore"}}, "not learned from"),
-        ({"forbidden": [("a", "x")]}, '"x" is not a column'),
-        ({"required": ("a", "b")}, "list of pairs"),
-        ({"forbidden": zip("ab", "bc", strict=True)}, "list of pairs"),
+        ({"require": [("a", "b"), ("b", "c"), ("c", "a")]}, "cycle: a -> b -> c -> a"),
+        ({"require": [("a", "a")]}, "cycle: a -> a"),
+        ({"require": [("a", "b")], "forbid": [("a", "b")]}, "a -> b is both"),
+        ({"require": [("a", "c"), ("b", "c")], "max_parents": 1}, "2 required parents"),
+        ({"require": [("a", "b")], "columns": {"b": "ignore"}}, "not learned from"),
+        ({"forbid": [("a", "x")]}, '"x" is not a column'),
+        ({"require": ("a", "b")}, "list of pairs"),
+        ({"forbid": zip("ab", "bc", strict=True)}, "list of pairs"),
         ({"score": "aic"}, "Scores: bic, bdeu"),
         *[({"max_parents": bad}, "parent limit is a whole") for bad in (-1, 1.5, "2", True)],
-        *[({"replicates": bad}, "replicates is a whole") for bad in (0, 2.5, None)],
+        *[({"bootstrap": bad}, "resamples is a whole") for bad in (0, 2.5, None)],
         ({"seed": -1}, "seed is a whole"),
     ],
 )
@@ -335,7 +335,7 @@ def test_bad_options(options, message):
 
 
 def test_forbidding_an_arc_of_a_column_that_is_set_aside():
-    net = credo.learn(collider(), forbidden=[("a", "c"), ("c", "b")], columns={"a": "ignore"})
+    net = credo.learn(collider(), forbid=[("a", "c"), ("c", "b")], columns={"a": "ignore"})
     assert arcs(net) == {("b", "c")}
 
 
@@ -347,6 +347,15 @@ def test_command(command, write, tmp_path):
     assert arcs(credo.load(model)) == {("c", "a"), ("c", "b")}
     first = {"parent": "c", "child": "a", "strength": 1, "direction": 1}
     assert json.loads(output)["arcs"][0] == first
+
+
+def test_the_command_seeds_its_resamples(command, write, tmp_path):
+    cases = write("cases.csv", collider(40).to_csv(index=False))
+    line = "learn", cases, "-o", tmp_path / "model.yaml", "--json", "--seed", 3
+    found = json.loads(command(*line, "--bootstrap", 6)[1])["arcs"]
+    assert found == credo.arc_confidence(cases, bootstrap=6, seed=3).to_dict("records")
+    assert found != credo.arc_confidence(cases, bootstrap=6).to_dict("records")
+    assert "--seed goes with --bootstrap" in command(*line)[2]
 
 
 def test_alarm_is_recovered(corpus):

@@ -73,10 +73,10 @@ def test_what_a_markov_network_refuses():
 
 def test_a_frequency_table():
     counts = pd.DataFrame({"a": [*"xxyyx"], "b": [*"uvuvv"], "n": [10, 5, 20, 40, 15]})
-    joint = credo.MarkovNetwork.from_table(counts, weight="n")
+    joint = credo.MarkovNetwork.from_table(counts, weights="n")
     assert joint.probability("a=x", exact=True) == Fraction(1, 3)
     assert joint.independent("a", "b")
-    verdict = credo.MarkovNetwork.from_table(counts[:4], weight="n").independent("a", "b")
+    verdict = credo.MarkovNetwork.from_table(counts[:4], weights="n").independent("a", "b")
     assert str(verdict).startswith("a and b are not independent: P(a=")
 
 

@@ -135,7 +135,7 @@ def test_a_tornado_of_the_action(incidents):
         assert parts
         for part, lane in zip(parts, lanes, strict=False):
             for bar, end in zip(lane.iter("rect"), (part.at_low, part.at_high), strict=True):
-                assert drawn.ends(bar, panel) == near(tuple(sorted([end, why.action.margin])), 20)
+                assert drawn.ends(bar, panel) == near(tuple(sorted([end, why.decision.margin])), 20)
 
 
 def test_belief_and_plausibility():

@@ -184,9 +184,11 @@ def test_explanations_and_diagnoses(seed):
     explaining = [s for s in worlds if any(seen in m and unseen not in m for m in worlds[s])]
     repairing = [frozenset(atoms[:4]) - s for s in worlds if worlds[s]]
     for only_smallest, best in (False, minimal), (True, smallest):
-        found = kb.abduce([seen, f"not {unseen}"], only_smallest)
+        found = kb.abduce([seen, f"not {unseen}"], smallest=only_smallest)
         assert {hypothesis.atoms for hypothesis in found} == best(explaining)
-        assert {hypothesis.atoms for hypothesis in kb.diagnose(only_smallest)} == best(repairing)
+        assert {hypothesis.atoms for hypothesis in kb.diagnose(smallest=only_smallest)} == best(
+            repairing
+        )
     if not negation:
         assert set(kb.nogoods()) == minimal([s for s in worlds if not worlds[s]])
         deriving = [s for s in worlds if any(seen in model for model in worlds[s])]

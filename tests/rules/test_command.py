@@ -40,7 +40,7 @@ def test_every_verb_has_text_and_json(command, verb):
 
 
 def test_a_shortened_list_of_extensions_says_so(command):
-    line = "rules", RULES / "nixon.rules", "--extensions", "--most", 1
+    line = "rules", RULES / "nixon.rules", "--extensions", "--top", 1
     assert "There are more." in command(*line)[1]
     result = json.loads(command(*line, "--json")[1])[0]["result"]
     assert (len(result["extensions"]), result["is_complete"]) == (1, False)
@@ -67,7 +67,7 @@ def test_the_prompt(command, monkeypatch):
         "tell never",
     ]
     monkeypatch.setattr(sys, "stdin", io.StringIO("\n".join(lines)))
-    network = "--network", INCIDENTS / "incidents.yaml"
+    network = "--model", INCIDENTS / "incidents.yaml"
     status, output, errors = command("rules", RULES / "policy.rules", *network, "-i")
     assert output.startswith("investigate is in\nIn: claim_from_carrier\nOut: investigate\n")
     assert "uninsured is in: a fact" in output
@@ -80,7 +80,7 @@ def test_the_prompt(command, monkeypatch):
 def test_the_wrong_kind_of_file(command):
     assert "Try: credo rules" in command("query", RULES / "birds.rules")[2]
     assert "a file of rules is needed" in command("rules", INCIDENTS / "incidents.yaml")[2]
-    assert "--network" in command("rules", RULES / "policy.rules")[2]
+    assert "--model" in command("rules", RULES / "policy.rules")[2]
 
 
 def test_beliefs_need_no_solver_and_no_table_library():

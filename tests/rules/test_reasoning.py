@@ -109,19 +109,19 @@ def test_extensions_are_lazy(monkeypatch):
 
 def test_a_time_limit_says_what_is_not_ruled_out():
     with pytest.warns(credo.Notice, match="Time ran out"):
-        unknown = KnowledgeBase(f"hard. {PIGEONS}").conclusions(time_limit=0.05)
+        unknown = KnowledgeBase(f"hard. {PIGEONS}").conclusions(seconds=0.05)
     assert unknown[:4] == (set(), set(), (), False)
     assert "in(1,1)" in unknown.maybe_credulous
     with pytest.warns(credo.Notice, match="Time ran out"):
-        found = KnowledgeBase(f"assumable hard. {PIGEONS}").abduce("hard", time_limit=0.05)
+        found = KnowledgeBase(f"assumable hard. {PIGEONS}").abduce("hard", seconds=0.05)
     assert (found, found.is_complete) == ([], False)
     kb = KnowledgeBase(f"easy :- not hard. hard :- not easy. {PIGEONS}")
     with pytest.warns(credo.Notice, match="Time ran out"):
-        partial = kb.conclusions(time_limit=0.5)
+        partial = kb.conclusions(seconds=0.5)
     assert "easy" in (partial.credulous & partial.maybe_sceptical) - partial.sceptical
     assert "hard" in partial.maybe_credulous
     with pytest.raises(credo.DataError, match="time limit"):
-        kb.extensions(time_limit=-1)
+        kb.extensions(seconds=-1)
 
 
 def test_the_more_specific_default_wins():

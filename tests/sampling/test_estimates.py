@@ -32,7 +32,7 @@ RING = credo.MarkovNetwork(
 
 
 def assert_close(estimate, exact):
-    assert estimate.reliable
+    assert estimate.is_reliable
     assert list(estimate) == list(exact)
     for state, p in exact.items():
         assert abs(estimate[state] - p) <= 5 * estimate.standard_error[state] + 1e-12
@@ -195,7 +195,9 @@ def test_a_state_that_was_never_drawn_still_has_an_error():
 def test_a_handful_of_samples_is_unreliable(method, samples):
     with warnings.catch_warnings(record=True, action="always") as notices:
         estimate = credo.Network(AB).query("A", method=method, samples=samples, seed=1)
-    assert estimate.reliable == (not notices) == (estimate.samples > 100 and estimate.r_hat < 1.05)
+    assert (
+        estimate.is_reliable == (not notices) == (estimate.samples > 100 and estimate.r_hat < 1.05)
+    )
     assert sum(estimate.values()) == approx(1)
 
 

@@ -14,7 +14,7 @@ RARE = {"A": binary([1e-6]), "B": binary([1, 1e-6], "A")}
 
 
 def assert_within_its_error(estimate, state, p):
-    assert estimate.reliable
+    assert estimate.is_reliable
     assert estimate[state] == approx(p, abs=4 * estimate.standard_error[state])
 
 
@@ -47,7 +47,7 @@ def test_chains_that_are_trapped_say_so(precision):
     net = credo.Network(COPY | {"B": binary([1 - 1e-9, 1e-9], "A"), "D": binary([0.8, 0.2], "B")})
     with pytest.warns(credo.Notice, match="unreliable: its chains disagree"):
         estimate = net.query("A", "D", method="gibbs", precision=precision, seed=1)
-    assert not estimate.reliable
+    assert not estimate.is_reliable
     assert estimate.samples < 1_000_000
     assert estimate.r_hat > 2
     assert repr(estimate).startswith("<Unreliable estimate")
@@ -163,7 +163,7 @@ def test_a_missed_mode_of_a_few_in_a_thousand_shows_in_the_error(method):
     net = credo.Network({"A": binary([1e-6]), "B": copy, "D": binary([1, 4e-4], "B")})
     exact = 1e-6 / (1e-6 + (1 - 1e-6) * 4e-4)
     found = [net.query("A", "D", method=method, samples=8000, seed=seed) for seed in range(8)]
-    trusted = [estimate for estimate in found if estimate.reliable]
+    trusted = [estimate for estimate in found if estimate.is_reliable]
     assert trusted
     for estimate in trusted:
         assert_within_its_error(estimate, "t", exact)
@@ -177,7 +177,7 @@ def test_states_that_missed_their_heavy_cases_stay_within_their_errors(corpus):
     evidence = net.sample(1, seed=5).iloc[0][leaves].to_dict()
     found = net.marginals(evidence, method="guided", samples=2000, seed=1)
     for variable, exact in net.marginals(evidence).items():
-        assert found[variable].reliable
+        assert found[variable].is_reliable
         for state, p in exact.items():
             error = found[variable].standard_error[state]
             assert found[variable][state] == approx(p, abs=4.5 * error + 1e-12)
@@ -204,7 +204,7 @@ def test_a_mode_that_every_proposal_slights_is_found_or_reported():
             for each in (net, net.with_memory_limit("100 kB"))
         )
         doubts.add(cramped["x0"].doubt)
-        for found in [roomy] + [cramped] * cramped["x0"].reliable:
+        for found in [roomy] + [cramped] * cramped["x0"].is_reliable:
             for name, estimate in found.items():
                 assert_within_its_error(estimate, "up", exact[name]["up"])
     assert "it missed likely cases that a search finds" in doubts

@@ -25,7 +25,7 @@ def test_sample_writes_what_python_gives(command, incidents, tmp_path, name, mon
 
 def test_the_seed_that_is_printed_repeats_the_table(command, tmp_path):
     facts = json.loads(command("sample", MODEL, "-o", tmp_path / "a.csv", "--json")[1])
-    again = command("sample", MODEL, "-n", 1000, "--seed", facts["seed"])[1]
+    again = command("sample", MODEL, 1000, "--seed", facts["seed"])[1]
     assert again == (tmp_path / "a.csv").read_text()
     assert pd.read_csv(io.StringIO(again)).shape == (facts["rows"], 6)
 
@@ -65,7 +65,7 @@ def test_query_shows_an_estimate_as_one(command):
     answer = json.loads(command(*arguments, "--json")[1])["cause"]
     error = answer["standard_error"]["stale_stock"]
     assert answer["estimate"]["stale_stock"] == approx(0.567, abs=4 * error)
-    assert (answer["reliable"], answer["r_hat"]) == (True, approx(1, abs=0.01))
+    assert (answer["is_reliable"], answer["r_hat"]) == (True, approx(1, abs=0.01))
     cell = json.loads(command(*arguments, "--joint", "--json")[1])["estimate"][3]
     assert (cell["states"], cell["standard_error"]) == ({"cause": "stale_stock"}, error)
 

@@ -113,7 +113,9 @@ def test_refusals():
 
 def test_the_command_prints_a_script_that_runs(command):
     duckdb = pytest.importorskip("duckdb")
-    status, script, _ = command("sql", SPRINKLER, "--export", "--query", "rain", "-e", "wet=yes")
+    status, script, _ = command(
+        "sql", SPRINKLER, "--export", "--posterior", "rain", "-e", "wet=yes"
+    )
     assert status == 0
     assert dict(duckdb.connect().execute(script).fetchall())["yes"] == approx(83 / 195)
 
@@ -148,7 +150,7 @@ def test_the_command_goes_by_the_real_columns(command, write, tmp_path, like):
     [
         ([], "Give --target"),
         (["--export", "--table", "t"], "--table does not go with"),
-        (["--target", "rain", "-e", "wet=yes"], "only with --query"),
+        (["--target", "rain", "-e", "wet=yes"], "only with --posterior"),
         (["--target", "rian"], 'Did you mean "rain"'),
     ],
 )

@@ -4,12 +4,12 @@ from argparse import ArgumentParser, Namespace
 
 from credo.cli import findings, stakes
 
-USAGE = "MODEL TARGET [-e NAME=STATE ...]"
+USAGE = "MODEL --target VARIABLE [-e NAME=STATE ...]"
 
 
 def declare(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model file")
-    parser.add_argument("target", metavar="TARGET", help="the variable to explain")
+    parser.add_argument("--target", metavar="VARIABLE", required=True, help="what to explain")
     findings.declare(parser.add_argument_group("findings"))
 
     stakes.declare_amounts(parser.add_argument_group("deciding"))

@@ -22,7 +22,7 @@ def declare(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("system", metavar="SYSTEM", help="YAML, FCL, FIS or FLL; alone, it is described")
     add("given", metavar="TABLE", nargs="*", help="a table with a column for each input")
-    add("-e", "--input", metavar="NAME=NUMBER", action="append", help="the value of an input")
+    add("-e", "--evidence", metavar="NAME=NUMBER", action="append", help="the value of an input")
     add("--trace", action="store_true", help="show the memberships and the rules that fired")
     add(
         "-o",
@@ -45,7 +45,7 @@ def run(options: Namespace) -> None:
     from credo.fuzzy_system import FuzzySystem
 
     tables = [text for text in options.given if _is_table(text)]
-    given = [*(options.input or ()), *(text for text in options.given if text not in tables)]
+    given = [*(options.evidence or ()), *(text for text in options.given if text not in tables)]
     if len(tables) > 1 or (tables and (given or options.trace)):
         raise DataError("Give one table, or else inputs as NAME=NUMBER. A table has no --trace.")
     for option in ("output", "header", "sheet", "table", "query"):
@@ -58,7 +58,7 @@ def run(options: Namespace) -> None:
         _run_table(system, tables[0], options)
     elif options.trace:
         trace = system.trace(read_inputs(given))
-        print(json.dumps(trace.as_dict(), indent=2) if options.json else trace)
+        print(json.dumps(trace.to_dict(), indent=2) if options.json else trace)
     elif given:
         answers = system.evaluate(read_inputs(given))
         lines = (f"{printable(name)} = {value:.10g}" for name, value in answers.items())

@@ -21,6 +21,7 @@ def declare(parser: ArgumentParser) -> None:
     add("--prior", metavar="CASES", type=float, help="what each row of --model's tables is worth")
     add("--unknown", choices=["flag", "blank"], help="for values that --model does not know")
     add("--bootstrap", metavar="N", type=int, help="rate a general structure's arcs on N resamples")
+    add("--seed", type=int, help="for those resamples; default: 0")
     add("-o", "--output", metavar="FILE", help=".yaml or .bif (default: YAML on standard output)")
     reading.declare(parser)
 
@@ -32,6 +33,8 @@ def run(options: Namespace) -> None:
     from credo.formats import yaml_file
     from credo.learning.checks import thin_rows
 
+    if options.seed is not None and options.bootstrap is None:
+        raise DataError("--seed goes with --bootstrap.")
     protect_inputs(options.output, options.cases, options.model)
     if options.output:
         formats.check_writable(options.output)
@@ -73,7 +76,7 @@ def _learn(options: Namespace) -> tuple[Any, Any, dict[str, Any], list[str]]:
         *reading.account(survey, learned),
     ]
     if options.bootstrap is not None:
-        arcs = recipe.arc_confidence(cases, options.bootstrap, 0)
+        arcs = recipe.arc_confidence(cases, options.bootstrap, options.seed or 0)
         facts["arcs"] = [
             dict(zip(("parent", "child", "strength", "direction"), a, strict=True)) for a in arcs
         ]

@@ -32,10 +32,10 @@ def declare(parser: ArgumentParser) -> None:
             add_verb(action="append_const", const=(verb, ""))
     add = parser.add_argument_group("searches").add_argument
     add("--smallest", action="store_true", help="only the smallest explanations or diagnoses")
-    add("--most", type=int, default=10, metavar="N", help="the extensions to list (default: 10)")
-    add("--time-limit", type=float, metavar="SECONDS", help="for each search")
+    add("--top", type=int, default=10, metavar="K", help="the extensions to list (default: 10)")
+    add("--seconds", type=float, help="the time limit of each search")
     group = parser.add_argument_group("for conditions such as P(cause=stale_stock) > 0.8")
-    group.add_argument("--network", metavar="MODEL", help="the network to ask")
+    group.add_argument("--model", help="the network to ask")
     findings.declare_evidence(group)
     parser._negative_number_matcher = re.compile(r"-[^-].")  # -flies(pingu) is no option.
 
@@ -47,8 +47,8 @@ def _step(verb: str, text: str) -> tuple[str, str]:
 def run(options: Namespace) -> None:
     import json
 
-    if options.most < 1:
-        raise DataError(f"--most is at least 1, not {options.most}.")
+    if options.top < 1:
+        raise DataError(f"--top is at least 1, not {options.top}.")
     session = Session(options)
     steps = [*(options.steps or ()), *(("status", atom) for atom in options.atoms)]
     if not options.interactive and all(verb in ("tell", "retract") for verb, _ in steps):

@@ -54,16 +54,16 @@ class Session:
         self._options = options
         self.kb = KnowledgeBase._of(formats.read_one_of(options.file, "rules"), options.facts or ())
         self._network = None
-        if options.network:
+        if options.model:
             from credo.network import load
 
-            self._network = load(options.network)
-        if options.network or options.evidence or options.likelihood or options.evidence_file:
+            self._network = load(options.model)
+        if options.model or options.evidence or options.likelihood or options.evidence_file:
             self.consult(options)
 
     def consult(self, options: Namespace) -> Any:
         if self._network is None:
-            raise DataError("Evidence is for a network. Name one with --network, or tell a fact.")
+            raise DataError("Evidence is for a network. Name one with --model, or tell a fact.")
         return self.kb.consult(self._network, findings.read_evidence(self._network, options))
 
     def answer(self, verb: str, argument: str) -> Answer:
@@ -85,15 +85,15 @@ class Session:
             text = "\n".join([lines_of(lines) or "Nothing is in.", *map(str, conflicts)])
             return {"in": believed, "undecided": undecided, "conflicts": conflicts}, text
         if verb == "extensions":
-            found = kb.extensions(options.time_limit)
-            text, first = found.described(options.most), found[: options.most + 1]
-            is_complete = found.is_complete and len(first) <= options.most
-            listed = first[: options.most]
+            found = kb.extensions(seconds=options.seconds)
+            text, first = found.described(options.top), found[: options.top + 1]
+            is_complete = found.is_complete and len(first) <= options.top
+            listed = first[: options.top]
             return {"extensions": listed, "is_complete": is_complete, "clash": found.clash}, text
         if verb in ("abduce", "diagnose"):
-            ranked = method(*arguments, options.smallest, options.time_limit)
+            ranked = method(*arguments, smallest=options.smallest, seconds=options.seconds)
             return {"hypotheses": ranked, "is_complete": ranked.is_complete}, str(ranked)
-        result = method(options.time_limit) if verb == "conclusions" else method(*arguments)
+        result = method(seconds=options.seconds) if verb == "conclusions" else method(*arguments)
         if verb == "status":
             return result, lines_of([f"{argument} is {result}"])
         if verb in ("environments", "nogoods"):

@@ -13,8 +13,7 @@ USAGE = "MODEL [COUNT] [-e NAME=STATE ...] [-o FILE]"
 def declare(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="a model file, or a joint table")
-    add("count", metavar="COUNT", nargs="?", type=int, help="the number of cases (default: 1000)")
-    add("-n", "--rows", metavar="COUNT", type=int, help="the same, as an option")
+    add("count", metavar="COUNT", nargs="?", type=int, default=1000, help="of cases; default: 1000")
     add(
         "-o",
         "--output",
@@ -25,7 +24,6 @@ def declare(parser: ArgumentParser) -> None:
     add("--seed", type=int, help="fixes the cases")
     add("--memory-limit", metavar="SIZE", help="default: 2GB")
     findings.declare(parser.add_argument_group("findings"))
-    parser.set_defaults(refuse=parser.error)
 
 
 def run(options: Namespace) -> None:
@@ -35,10 +33,7 @@ def run(options: Namespace) -> None:
     from credo.network import load
     from credo.tables.writing import write_csv, write_json, writer_for
 
-    if None not in (options.count, options.rows):
-        options.refuse("give the number of cases once")
-    count = next(n for n in (options.count, options.rows, 1000) if n is not None)
-    output = options.output
+    count, output = options.count, options.output
     protect_inputs(output, options.model, options.evidence_file)
     write = writer_for(output) if output else write_json if options.json else write_csv
     net = load(options.model)

@@ -19,7 +19,7 @@ def declare(parser: ArgumentParser) -> None:
     add("diagram", metavar="DIAGRAM", help="a file that holds an influence diagram")
     findings.declare_evidence(parser.add_argument_group("findings, and actions already taken"))
     add("--pessimistic", action="store_true", help="make the worst case as good as can be")
-    add("--limited-memory", action="store_true", help="a decision knows only what it observes")
+    add("--no-remember", action="store_true", help="a decision knows only what it observes")
     add("--memory-limit", metavar="SIZE", help="default: 2GB")
 
 
@@ -33,7 +33,7 @@ def run(options: Namespace) -> None:
     solution = diagram.solve(
         findings.read_evidence(diagram, options),
         pessimistic=options.pessimistic,
-        remember=not options.limited_memory,
+        remember=not options.no_remember,
     )
     if options.json:
         import json

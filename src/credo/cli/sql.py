@@ -7,7 +7,7 @@ from credo.cli import findings, stakes
 from credo.cli.terminal import protect_inputs
 from credo.errors import DataError, notice
 
-USAGE = "MODEL (--target VARIABLE [--table NAME] | --export | --query VARIABLE ...)"
+USAGE = "MODEL (--target VARIABLE [--table NAME] | --export | --posterior VARIABLE ...)"
 
 _SCORING = ("target", "table", "columns", "like", "utilities", "costs", "hand_over")
 
@@ -31,8 +31,8 @@ def declare(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("the network as tables").add_argument
     add("--export", action="store_true", help="create one table for each variable")
-    add("--query", metavar="VARIABLE", nargs="+", help="their posterior, by joining those tables")
-    add("-e", "--evidence", metavar="NAME=STATE", action="append", help="a finding for --query")
+    add("--posterior", metavar="VARIABLE", nargs="+", help="a query that joins those tables")
+    add("-e", "--evidence", metavar="NAME=STATE", action="append", help="a finding for --posterior")
 
 
 def run(options: Namespace) -> None:
@@ -41,14 +41,14 @@ def run(options: Namespace) -> None:
     from credo import files
     from credo.network import load
 
-    is_relational = options.export or options.query
+    is_relational = options.export or options.posterior
     for name in _SCORING if is_relational else ():
         if getattr(options, name) is not None:
-            raise DataError(f"--{name.replace('_', '-')} does not go with --export or --query.")
+            raise DataError(f"--{name.replace('_', '-')} does not go with --export or --posterior.")
     if not (is_relational or options.target):
-        raise DataError("Give --target, --export or --query. See: credo sql --help")
-    if options.evidence and not options.query:
-        raise DataError("--evidence goes only with --query.")
+        raise DataError("Give --target, --export or --posterior. See: credo sql --help")
+    if options.evidence and not options.posterior:
+        raise DataError("--evidence goes only with --posterior.")
     protect_inputs(options.output, options.model, options.like, options.utilities, options.costs)
 
     statements = _statements(load(options.model), options)
@@ -92,7 +92,7 @@ def _statements(net: Any, options: Namespace) -> list[str]:
         return [_scoring(net, options)]
     dialect = options.dialect or "duckdb"
     statements = net.to_sql_tables(dialect=dialect) if options.export else []
-    if options.query:
+    if options.posterior:
         evidence = [findings.finding(net, text) for text in options.evidence or ()]
-        statements.append(net.to_sql_query(options.query, evidence, dialect=dialect))
+        statements.append(net.to_sql_query(options.posterior, evidence, dialect=dialect))
     return statements

@@ -29,7 +29,7 @@ class Stability(NamedTuple):
     """A probability, and its standard error: 0 if it is exact."""
 
     probability: float
-    error: float = 0.0
+    standard_error: float = 0.0
 
 
 def stability(

@@ -129,7 +129,7 @@ class _Scheduler:
         given = findings_in(parts, decision)
         memory = BYTES_AN_ENTRY * math.prod(self.graph.sizes[v] for v in (decision, *given))
         if memory > self.memory_limit:
-            forget = ", use limited memory (remember=False, or --limited-memory)" * self.remember
+            forget = ", use limited memory (remember=False, or --no-remember)" * self.remember
             raise TooLarge(
                 f"The best action for {name} depends on {counted(len(given), 'finding')}. Its "
                 f"table needs {byte_size(memory)}, and the limit is {byte_size(self.memory_limit)}."

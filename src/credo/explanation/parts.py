@@ -54,10 +54,10 @@ class ExplainingAway(NamedTuple):
     lowered: float
 
 
-class Action(NamedTuple):
+class BestAction(NamedTuple):
     """The best action, and its `margin` over the next best in expected utility."""
 
-    name: str
+    action: str
     expected_utility: float
     next_best: str | None
     margin: float

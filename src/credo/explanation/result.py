@@ -13,7 +13,7 @@ from credo.explanation import changes, fit, sensitivity, stakes, tensions
 from credo.explanation.case import AS_FOUND, WITHDRAWN, Case
 from credo.explanation.contest import Contest
 from credo.explanation.parts import (
-    Action,
+    BestAction,
     Change,
     Conflict,
     Contribution,
@@ -33,7 +33,7 @@ _PARTS = (
     *("target", "leading", "runner_up", "prior", "posterior", "prior_log_odds", "log_odds"),
     *("is_given", "evidence", "findings", "ruled_out", "conflicts", "fit", "explaining_away"),
     *("changes", "sensitivity"),
-    *("action", "action_changes", "action_sensitivity", "utility_sensitivity"),
+    *("decision", "action_changes", "action_sensitivity", "utility_sensitivity"),
 )
 
 
@@ -160,7 +160,7 @@ class Explanation:
             return sensitivity.table_sensitivity(Contest(self._variations, self._states))
 
     @property
-    def action(self) -> Action | None:
+    def decision(self) -> BestAction | None:
         """None without utilities. The three parts that follow are then empty."""
         if (choice := self._choice) is None:
             return None
@@ -168,7 +168,7 @@ class Explanation:
         others = dict(zip(choice.options, expected, strict=True))
         best = others.pop(name := choice.options[choice.winner])
         second = max(others, key=others.__getitem__, default=None)
-        return Action(
+        return BestAction(
             name, best, second, math.inf if second is None else max(best - others[second], 0.0)
         )
 

@@ -165,9 +165,9 @@ def _depends(parts: Sequence[Dependence], subject: str) -> Iterator[str]:
 
 
 def _action(why: "Explanation") -> Iterator[str]:
-    if why.action is None:
+    if why.decision is None:
         return
-    name, utility, second, margin = why.action
+    name, utility, second, margin = why.decision
     best = f"{name}, with an expected utility of {_number(utility, 4)}"
     if second is None:
         yield f"The only action is {best}."

@@ -49,7 +49,7 @@ class Trace:
         self._model: FuzzyModel  # For the picture. It is no part of the data.
         object.__setattr__(self, "_model", model)
 
-    def as_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
     def __str__(self) -> str:

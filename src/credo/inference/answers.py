@@ -71,7 +71,7 @@ def _spelled(state: object, choices: Iterable[str]) -> str:
 
 
 class Estimate(Distribution):
-    """A distribution that was estimated by sampling. `doubt` says why it is not `reliable`."""
+    """A distribution that was estimated by sampling. `doubt` says why it is not `is_reliable`."""
 
     def __init__(
         self,
@@ -87,7 +87,7 @@ class Estimate(Distribution):
         self.standard_error = Distribution(standard_error)
         self.method, self.samples = method, samples
         self.effective_sample_size, self.r_hat = effective_sample_size, r_hat
-        self.reliable, self.doubt = doubt is None, doubt
+        self.is_reliable, self.doubt = doubt is None, doubt
 
     def interval(self, state: object) -> tuple[float, float]:
         """A 95% interval for the state's probability: Wilson's, at its own effective count."""
@@ -104,7 +104,7 @@ class Estimate(Distribution):
         """How it was made, and whether to trust it."""
         chains = "" if self.r_hat is None else f", R-hat {self.r_hat:.3f}"
         return (
-            f"{'Estimate' if self.reliable else 'Unreliable estimate'} ({self.method}): "
+            f"{'Estimate' if self.is_reliable else 'Unreliable estimate'} ({self.method}): "
             f"{self.samples:,} samples, {self.effective_sample_size:,.0f} effective{chains}"
         )
 

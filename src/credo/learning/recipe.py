@@ -35,8 +35,8 @@ class Recipe(NamedTuple):
     columns: Mapping[str, Any] | None = None
     weights: Any = None
     score: str | None = None
-    required: Sequence[tuple[str, str]] = ()
-    forbidden: Sequence[tuple[str, str]] = ()
+    require: Sequence[tuple[str, str]] = ()
+    forbid: Sequence[tuple[str, str]] = ()
     max_parents: int | None = None
 
     def expected_columns(self) -> list[str]:
@@ -46,10 +46,10 @@ class Recipe(NamedTuple):
         self.chosen_structure()
         target = None if self.target is None else str(self.target)
         survey = Survey(source, target, self.columns or {}, self.weights)
-        for arcs in (self.required, self.forbidden):
+        for arcs in (self.require, self.forbid):
             for end in dict.fromkeys(str(end) for arc in arcs for end in arc):
                 name = column_name(source, source.position(end))
-                if arcs is self.required and name in survey.set_aside:
+                if arcs is self.require and name in survey.set_aside:
                     raise DataError(
                         f"{source.name}: {quoted(name)} is in a required arc, but is not learned "
                         f"from ({survey.set_aside[name]})."
@@ -113,23 +113,19 @@ class Recipe(NamedTuple):
     def _search(self, variables: Variables) -> Any:
         from credo.learning.structure import Search
 
-        required = [(variables.position(a), variables.position(b)) for a, b in self.required]
-        ends = [
-            [variables.lookup.find(unguarded(str(end))) for end in arc] for arc in self.forbidden
-        ]
+        required = [(variables.position(a), variables.position(b)) for a, b in self.require]
+        ends = [[variables.lookup.find(unguarded(str(end))) for end in arc] for arc in self.forbid]
         # A column that was set aside has no arcs to forbid.
         forbidden = [(a, b) for a, b in ends if a is not None and b is not None]
         return Search(self.score or "bic", required, forbidden, self.max_parents)
 
     def chosen_structure(self) -> str:
-        for arcs in (self.required, self.forbidden):
+        for arcs in (self.require, self.forbid):
             if not isinstance(arcs, list | tuple | Set) or not all(
                 isinstance(arc, list | tuple) and len(arc) == 2 for arc in arcs
             ):
                 raise DataError('Arcs are a list of pairs, such as [("rain", "wet")].')
-        is_search = (
-            bool(self.score or self.required or self.forbidden) or self.max_parents is not None
-        )
+        is_search = bool(self.score or self.require or self.forbid) or self.max_parents is not None
         structure = self.structure or ("general" if is_search or self.target is None else "auto")
         if structure not in STRUCTURES:
             raise DataError(not_among(structure, "structure", STRUCTURES))

@@ -103,21 +103,21 @@ def _sides(sheet: Sheet, scale: Scale, left: str, right: str) -> None:
 
 
 def tornado(why: Explanation) -> str:
-    subject, action = f"{why.target}={why.leading}", why.action
+    subject, decision = f"{why.target}={why.leading}", why.decision
     sheet = Sheet(
-        f"What {subject} {'and the action depend' if action else 'depends'} on",
+        f"What {subject} {'and the action depend' if decision else 'depends'} on",
         "Each row moves one number down and up. The largest swings come first.",
         _TORNADO_WIDTH,
     )
     sheet.legend(("hollow", "with the lower number"), ("solid", "with the higher number"))
     sheet.heading(f"The probability of {subject}, as an entry's odds are halved and doubled")
     _swings(sheet, why.sensitivity, why.posterior[why.leading], percent)
-    if action and action.next_best is not None:
-        lead = f"The lead of {action.name} in expected utility"
+    if decision and decision.next_best is not None:
+        lead = f"The lead of {decision.action} in expected utility"
         sheet.heading(f"{lead}, as an entry's odds are halved and doubled")
-        _swings(sheet, why.action_sensitivity, action.margin, figure)
+        _swings(sheet, why.action_sensitivity, decision.margin, figure)
         sheet.heading(f"{lead}, as a utility or cost changes")
-        _swings(sheet, why.utility_sensitivity, action.margin, figure)
+        _swings(sheet, why.utility_sensitivity, decision.margin, figure)
     return sheet.svg()
 
 

@@ -53,9 +53,9 @@ def minimal_sets(
     observations: list[tuple[Atom, bool]],
     is_giving_up: bool,
     smallest: bool,
-    time_limit: float | None,
+    seconds: float | None,
 ) -> Hypotheses:
-    clock, nodes = Clock(time_limit), open_nodes(program)
+    clock, nodes = Clock(seconds), open_nodes(program)
     assumed = assumables(program, nodes)
     # To pick an assumable is to take it on, or in a diagnosis to give it up.
     picks = {-1 - node: node for node in assumed}
@@ -117,8 +117,9 @@ def set_cover(
     causes: Mapping[str, Names],
     observed: Names,
     priors: Mapping[str, float] | None = None,
+    *,
     smallest: bool = False,
-    time_limit: float | None = None,
+    seconds: float | None = None,
 ) -> Hypotheses:
     """The irredundant sets of causes whose effects cover all that is observed (Reggia, 1983).
 
@@ -139,7 +140,7 @@ def set_cover(
     program = Program()
     program.change(rules)
     observations = [(("effect", effect), True) for effect in observed]
-    return minimal_sets(program, observations, False, smallest, time_limit)
+    return minimal_sets(program, observations, False, smallest, seconds)
 
 
 def _check_among(names: Iterable[str], kind: str, known: Mapping[str, object]) -> None:

@@ -55,13 +55,13 @@ class Beliefs(ABC):
         """The contradictions that hold now, each with what it rests on."""
         return list(map(self._tracer.conflict, self._ready().violated()))
 
-    def extensions(self, time_limit: float | None = None) -> Extensions:
+    def extensions(self, *, seconds: float | None = None) -> Extensions:
         """The stable models as of now, each a set of atoms. They are found as they are read."""
-        return Extensions(self._ready(), self.beliefs(), time_limit)
+        return Extensions(self._ready(), self.beliefs(), seconds)
 
-    def conclusions(self, time_limit: float | None = None) -> Conclusions:
+    def conclusions(self, *, seconds: float | None = None) -> Conclusions:
         """What holds in every extension, and what in some, without listing them."""
-        return self.extensions(time_limit).conclusions()
+        return self.extensions(seconds=seconds).conclusions()
 
     def _changes(self, before: dict[int, int]) -> Changes:
         atoms, labels = self._program.grounder.atoms, self._program.graph.labels

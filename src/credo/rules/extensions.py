@@ -55,12 +55,10 @@ class Conclusions(NamedTuple):
 class Extensions(Sequence[frozenset[str]]):
     """Only as many are searched for as are read. Later tells and retracts do not affect them."""
 
-    def __init__(
-        self, program: Program, believed: frozenset[str], time_limit: float | None
-    ) -> None:
+    def __init__(self, program: Program, believed: frozenset[str], seconds: float | None) -> None:
         labels, atoms = program.graph.labels, program.grounder.atoms
         undecided = [node for node, label in enumerate(labels) if label == UNDECIDED]
-        self._believed, self._clock = believed, Clock(time_limit)
+        self._believed, self._clock = believed, Clock(seconds)
         self._names = {n: program.text(n) for n in undecided if not is_internal(atoms[n])}
         self._residues = residues(program, undecided)
         violated = program.violated()

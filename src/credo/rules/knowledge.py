@@ -120,19 +120,20 @@ class KnowledgeBase(Beliefs):
     def abduce(
         self,
         observations: str | Iterable[str],
+        *,
         smallest: bool = False,
-        time_limit: float | None = None,
+        seconds: float | None = None,
     ) -> Hypotheses:
         """The minimal sets of assumables with which an extension holds the observations."""
         texts = [observations] if isinstance(observations, str) else observations
         literals = [literal for text in texts for literal in parse_literals(text)]
         for atom, _ in literals:
             self._vocabulary.check_asked(atom)
-        return minimal_sets(self._ready(), literals, False, smallest, time_limit)
+        return minimal_sets(self._ready(), literals, False, smallest, seconds)
 
-    def diagnose(self, smallest: bool = False, time_limit: float | None = None) -> Hypotheses:
+    def diagnose(self, *, smallest: bool = False, seconds: float | None = None) -> Hypotheses:
         """The minimal sets of assumables to give up, for all the others to be consistent."""
-        return minimal_sets(self._ready(), [], True, smallest, time_limit)
+        return minimal_sets(self._ready(), [], True, smallest, seconds)
 
     def environments(self, atom: str) -> list[frozenset[str]]:
         """The ATMS label: the minimal consistent sets of assumables from which the atom follows."""
@@ -151,7 +152,7 @@ class KnowledgeBase(Beliefs):
         if self._conditions and not self._consultation:
             raise DataError(
                 f"A rule tests {text_of(next(iter(self._conditions)))}, and there is no network to "
-                "ask. Call consult(network, evidence), or use --network."
+                "ask. Call consult(network, evidence), or use --model (with show, --network)."
             )
         return self._program
 

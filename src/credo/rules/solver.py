@@ -57,10 +57,10 @@ def residues(program: Program, open_nodes: Iterable[int]) -> list[Residue]:
 class Clock:
     """The seconds of searching that are left."""
 
-    def __init__(self, time_limit: float | None) -> None:
-        if time_limit is not None and not (isinstance(time_limit, Real) and time_limit > 0):
-            raise DataError(f"A time limit is a number of seconds above 0, not {time_limit!r}.")
-        self.left = math.inf if time_limit is None else float(time_limit)
+    def __init__(self, seconds: float | None) -> None:
+        if seconds is not None and not (isinstance(seconds, Real) and seconds > 0):
+            raise DataError(f"A time limit is a number of seconds above 0, not {seconds!r}.")
+        self.left = math.inf if seconds is None else float(seconds)
 
 
 class Solver:

@@ -30,7 +30,7 @@ def arc_confidence(
     An arc that an equivalent graph has the other way round counts half for each direction.
     """
     search.check(variables)
-    check_whole(replicates, "The number of replicates", 1)
+    check_whole(replicates, "The number of resamples", 1)
     check_whole(seed, "The seed", 0)
     weights = np.ones(codes.shape[1]) if weights is None else weights
     total = float(weights.sum())
