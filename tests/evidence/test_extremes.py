@@ -89,6 +89,14 @@ def test_the_command_prints_fractions_of_thousands_of_digits(command, evidence):
     assert belief == 1 - (1 - Fraction(f"0.0{'1' * 99}")) ** 50
 
 
+def test_the_command_loses_neither_its_file_nor_a_given_set(command, capsys):
+    path = EXAMPLES / "evidence/diagnosis.yaml"
+    assert "Give --given once" in command("combine", path, "--given", "flu", "--given", "cold")[2]
+    with pytest.raises(SystemExit):
+        command("combine", "--given", "flu", path)
+    assert "SOURCES. Name it first, since --given and --set take" in capsys.readouterr().err
+
+
 def test_the_command_reports_the_conflict_with_what_is_given(command):
     arguments = "combine", EXAMPLES / "evidence/diagnosis.yaml", "--given", "flu", "Cold", "--exact"
     assert "Given {cold, flu}, with which their conflict is 6/11." in command(*arguments)[1]

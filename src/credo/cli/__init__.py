@@ -28,6 +28,9 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(formatter_class=formatter, allow_abbrev=False, **settings)
 
     def error(self, message: str) -> NoReturn:
+        lists = [a.option_strings[-1] for a in self._actions if a.option_strings and a.nargs == "+"]
+        if lists and "are required" in message:
+            message += f". Name it first, since {' and '.join(lists)} take every word that follows"
         self.exit(2, f"Error: {without_passwords(message)}. See: {self.prog} --help\n")
 
 

@@ -10,7 +10,7 @@ from credo.errors import DataError, counted
 if TYPE_CHECKING:
     from credo.evidence.mass import MassFunction
 
-USAGE = "SOURCES [--rule RULE]"
+USAGE = "SOURCES [--rule RULE] [--given HYPOTHESIS ...]"
 _RULES = ("dempster", "unnormalised", "disjunctive", "yager", "dubois-prade", "pcr5", "cautious")
 _SETS_SHOWN, _LONGEST_RATIO = 20, 60
 
@@ -20,8 +20,9 @@ def declare(parser: ArgumentParser) -> None:
     add("sources", metavar="SOURCES", help="a YAML file of kind: evidence")
     add("--rule", choices=_RULES, default=_RULES[0], help="default: dempster")
     add("--exact", action="store_true", help="answer in fractions")
-    add("--given", nargs="+", metavar="HYPOTHESIS", help="the truth is one of these")
-    add("--set", nargs="+", metavar="HYPOTHESIS", action="append", help="bound this set too")
+    a_set: dict[str, Any] = {"nargs": "+", "metavar": "HYPOTHESIS", "action": "append"}
+    add("--given", **a_set, help="the truth is one of these")
+    add("--set", **a_set, help="bound this set too")
     add("--intersections", action="store_true", help="show their table, source by source")
     stakes = parser.add_mutually_exclusive_group().add_argument
     stakes("--utilities", metavar="TABLE", help="a column 'action', and one for each hypothesis")
@@ -34,14 +35,16 @@ def run(options: Namespace) -> None:
 
     from credo import formats
 
+    if options.given and len(options.given) > 1:
+        raise DataError("Give --given once, with every hypothesis that may be the truth.")
     sources: Any = formats.read_one_of(options.sources, "evidence")
     result = sources.combine(rule=options.rule, exact=options.exact)
     facts = {"rule": options.rule, "sources": list(sources), "conflict": result.conflict}
     if options.intersections:
         facts["intersections"] = _tables(sources._all(options.exact), options.rule)
     if options.given:
-        result = result.condition(options.given)
-        facts["given"] = {"set": _named(result, [options.given])[0], "conflict": result.conflict}
+        result = result.condition(options.given[0])
+        facts["given"] = {"set": _named(result, options.given)[0], "conflict": result.conflict}
     facts |= _bounds(result, options.set or [], None if options.json else _SETS_SHOWN + 1)
     if options.utilities or options.costs or options.by:
         choice = result.decide(options.utilities, costs=options.costs, by=options.by or "pignistic")

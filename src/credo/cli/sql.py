@@ -18,20 +18,19 @@ def declare(parser: ArgumentParser) -> None:
     add("--dialect", help="duckdb, sqlite, postgres or spark; default: as --like, or duckdb")
     add("-o", "--output", metavar="FILE", help="default: standard output")
 
+    names: dict[str, Any] = {"nargs": "+", "action": "extend"}
     group = parser.add_argument_group("scoring a table")
     add = group.add_argument
     add("--target", metavar="VARIABLE", help="the variable to diagnose in each row")
     add("--table", metavar="NAME", help="such as cases (the default) or sales.cases")
     either = group.add_mutually_exclusive_group().add_argument
     either("--like", metavar="CASES", help="read its columns from this database, or from an export")
-    either(
-        "--columns", metavar="NAME", nargs="+", help="all of its columns; default: the variables"
-    )
+    either("--columns", **names, metavar="NAME", help="all of its columns; default: the variables")
     stakes.declare_amounts(group)
 
     add = parser.add_argument_group("the network as tables").add_argument
     add("--export", action="store_true", help="create one table for each variable")
-    add("--posterior", metavar="VARIABLE", nargs="+", help="a query that joins those tables")
+    add("--posterior", **names, metavar="VARIABLE", help="a query that joins those tables")
     add("-e", "--evidence", metavar="NAME=STATE", action="append", help="a finding for --posterior")
 
 
