@@ -8,6 +8,7 @@ from credo.errors import DataError, Error, ImpossibleEvidence, ModelError, Notic
 if TYPE_CHECKING:
     from credo.calculator import diagnostic_test
     from credo.decision.deciding import Decision
+    from credo.diagnosing import diagnose
     from credo.drawing import draw
     from credo.evidence.mass import MassFunction
     from credo.explanation.result import Explanation
@@ -40,6 +41,7 @@ __all__ = [
     "TooLarge",
     "arc_confidence",
     "database",
+    "diagnose",
     "diagnostic_test",
     "draw",
     "evaluate",
@@ -65,6 +67,7 @@ _HOMES = {
     "Mixture": "gaussian.mixture",
     "Network": "network",
     "database": "tables.databases.table",
+    "diagnose": "diagnosing",
     "diagnostic_test": "calculator",
     "arc_confidence": "from_tables",
     "draw": "drawing",

@@ -19,6 +19,7 @@ from credo.model import Model
 from credo.model.hybrid import HybridModel
 from credo.tables import added
 from credo.tables.codebook import check_unknown, encode, match_columns, report_missing
+from credo.tables.frames import Frame
 from credo.tables.source import Batch, Source
 
 _STATUSES_KEPT = 1000
@@ -125,7 +126,8 @@ class Diagnosis:
         """
         before = 0.0
         for whole in (copy or self.source).batches(range(len(self.source.columns))):
-            batch = whole.without_empty_rows()
+            # A frame's rows must stay in line with its index.
+            batch = whole if isinstance(self.source, Frame) else whole.without_empty_rows()
             self.summary.empty_rows += whole.row_count - batch.row_count
             if not batch.row_count:
                 continue

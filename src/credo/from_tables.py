@@ -1,5 +1,6 @@
 """The public functions that start from a table."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from credo.learning import evaluation
 from credo.learning.checks import report_shift
 from credo.learning.recipe import Recipe
 from credo.learning.survey import Survey, describe
-from credo.network import MarkovNetwork, Network
+from credo.network import MarkovNetwork, Network, load
 from credo.tables.opening import open_table
 
 
@@ -40,7 +41,7 @@ def learn(
     recipe = Recipe(
         target, structure, smoothing, columns, weights, score, require, forbid, max_parents
     )
-    survey = _survey(table, recipe)
+    survey = surveyed(table, recipe)
     cases = survey.cases()
     report_shift(survey, cases)
     return Network._of(learn_any(recipe, survey, cases).model)
@@ -50,21 +51,18 @@ def evaluate(
     table: Any,
     *,
     target: str,
-    model: Network | MarkovNetwork | None = None,
+    model: Network | MarkovNetwork | Path | None = None,
     folds: int = 5,
     seed: int = 0,
     **options: Any,
 ) -> evaluation.Evaluation:
     """How well `model` diagnoses `target`, or else `learn` with its `options`, cross-validated."""
     if model is not None:
-        if not isinstance(model, Network | MarkovNetwork):
-            raise DataError(f"The model must be a network, not {quoted(model)}.")
-        if options:
-            raise DataError(f"A given model is not learned, so {next(iter(options))} cannot apply.")
-        source = open_table(table, model.variables)
-        return evaluation.of_model(model._solver.engine, model._model.variables, source, target)
+        net = given_network(model, options)
+        source = open_table(table, net.variables)
+        return evaluation.of_model(net._solver.engine, net._model.variables, source, target)
     recipe = Recipe(target, **options)
-    return evaluation.cross_validated(recipe, _survey(table, recipe), folds, seed)
+    return evaluation.cross_validated(recipe, surveyed(table, recipe), folds, seed)
 
 
 def arc_confidence(table: Any, *, bootstrap: int = 100, seed: int = 0, **options: Any) -> Any:
@@ -74,7 +72,7 @@ def arc_confidence(table: Any, *, bootstrap: int = 100, seed: int = 0, **options
     point from `parent` to `child`. The `options` are those of `learn`.
     """
     recipe = Recipe(structure="general", **options)
-    survey = _survey(table, recipe)
+    survey = surveyed(table, recipe)
     if survey.whole:
         notice(f"{survey.sampling()} to resample.")
     rows = recipe.arc_confidence(survey.cases(), bootstrap, seed)
@@ -96,7 +94,17 @@ def read_table(path: Path, *, header: bool | None = None, sheet: str | None = No
     return pa.concat_tables(parts).to_pandas()
 
 
-def _survey(table: Any, recipe: Recipe) -> Survey:
+def given_network(model: object, learning: Mapping[str, Any]) -> Network | MarkovNetwork:
+    """From a network or its file. With one, no option of `learning` may be given."""
+    net = load(model) if isinstance(model, str | os.PathLike) else model
+    if not isinstance(net, Network | MarkovNetwork):
+        raise DataError(f"The model must be a network, not {quoted(net)}.")
+    if learning:
+        raise DataError(f"A given model is not learned, so {next(iter(learning))} cannot apply.")
+    return net
+
+
+def surveyed(table: Any, recipe: Recipe) -> Survey:
     survey = recipe.survey(open_table(table, recipe.expected_columns()))
     unasked = {name: why for name, why in survey.set_aside.items() if why not in Survey.ASKED}
     if unasked:

@@ -3,20 +3,18 @@
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from credo.cli import reading, stakes
-from credo.cli.show import PAGES
 from credo.cli.terminal import aligned, progress_bar, protect_inputs
 from credo.errors import DataError, counted, listing, located, printable
 
 if TYPE_CHECKING:
-    from credo.decision.choice import Utilities
+    from credo.diagnosing import Terms
     from credo.diagnosis import Diagnosis, Tally
-    from credo.model import Model
     from credo.reporting import Learning, Report
-    from credo.tables.source import Source
 
 USAGE = "(CASES --target COLUMN | --interactive --model MODEL)"
 _LINES_SHOWN = 10
@@ -98,8 +96,15 @@ def _for_a_table(options: Namespace) -> None:
             with files.writing(output) as stream:
                 write(stream, job.names, job.batches())
         else:
-            write(sys.stdout.buffer, job.names, job.batches())
-            sys.stdout.flush()
+            batches = job.batches()
+            try:
+                write(sys.stdout.buffer, job.names, batches)
+                sys.stdout.flush()
+            except BrokenPipeError:
+                if report:  # The reader of the rows has seen enough, but the report is wanted.
+                    deque(batches, maxlen=0)
+                    report.write(options.report)
+                raise
         if report:
             report.write(options.report)
             facts |= {"report": options.report, "id": report.id_name}
@@ -114,16 +119,10 @@ def _for_a_table(options: Namespace) -> None:
 
 
 def _check_report(options: Namespace) -> None:
-    """Before the long part."""
-    from credo.files import extension
+    from credo.diagnosing import check_report
 
     path = options.report
-    if extension(path) not in PAGES:
-        raise DataError(f"{path}: a report's name must end in .html.")
-    if os.path.isdir(path) or not os.access(os.path.dirname(path) or ".", os.W_OK):
-        raise DataError(
-            f"{path}: cannot be written. Name a file in a folder that you can write to."
-        )
+    check_report(path)
     if options.output and os.path.realpath(path) == os.path.realpath(options.output):
         raise DataError(f"{path}: is also the output. Write the report to another file.")
 
@@ -141,16 +140,14 @@ def _report(
 
 def _given(options: Namespace) -> _Prepared:
     from credo import formats
-    from credo.model.hybrid import HybridModel
+    from credo.diagnosing import target_in, with_model
 
     reading.refuse_with_model(options, "smoothing", "weights")
     model: Any = formats.read(options.model)
     with located(options.model):
-        target = model.columns.position(options.target)
-        if isinstance(model, HybridModel):
-            model.discrete_position(options.target, "--target")
+        target = target_in(model, options.target)
     source = reading.source(options, model.columns.names)
-    job = _job(options, source, model, target, _utilities(options, model, target))
+    job, facts = with_model(source, model, target, _terms(options))
     account = [
         f"  {label}: {listing(names, _LINES_SHOWN)}"
         for label, names in (
@@ -160,47 +157,24 @@ def _given(options: Namespace) -> _Prepared:
         if names
     ]
     account.append(f"Used the network of {model.size} in {options.model}.")
-    return job, {"set_aside": dict.fromkeys(job.unused, "not in the model")}, account, None
+    return job, facts, account, None
 
 
 def _learned(options: Namespace) -> _Prepared:
-    from credo.decision.asking import read_ask_costs
-    from credo.decision.rows import CaseNumbers
-    from credo.gaussian.naive import learn_any
-    from credo.learning.checks import report_shift
+    from credo.diagnosing import with_learning
+    from credo.learning.checks import facts
 
     recipe = reading.recipe(options)
     survey = recipe.survey(reading.source(options, recipe.expected_columns()))
-    cases = survey.cases()
-    # Any fault shows before the long part.
-    read_ask_costs(cases.variables, stakes.ask_costs(options))
-    if utilities := stakes.utilities(options, cases.variables, 0):
-        CaseNumbers(survey.source, cases.variables, utilities)
-    report_shift(survey, cases)
-    learned = learn_any(recipe, survey, cases)
-    if recipe.structure == "gaussian":  # Its discrete variables have other positions.
-        utilities = _utilities(options, learned.model, 0)
-    job = _job(options, survey.source, learned.model, 0, utilities)
-    return (
-        job,
-        reading.facts(survey, learned),
-        list(reading.account(survey, learned)),
-        (recipe, survey),
-    )
+    job, learned = with_learning(recipe, survey, _terms(options))
+    return job, facts(survey, learned), list(reading.account(survey, learned)), (recipe, survey)
 
 
-def _utilities(options: Namespace, model: Any, target: int) -> "Utilities | None":
-    """An amount may depend on a continuous variable's column, as on any column of numbers."""
-    return stakes.utilities(options, getattr(model, "discrete", model).variables, target)
+def _terms(options: Namespace) -> "Terms":
+    from credo.diagnosing import Terms
 
-
-def _job(
-    options: Namespace, source: "Source", model: "Model", target: int, utilities: "Utilities | None"
-) -> "Diagnosis":
-    from credo.diagnosis import Diagnosis
-
-    ask_costs = stakes.ask_costs(options)
-    return Diagnosis(source, model, target, utilities, options.unknown, ask_costs, options.brief)
+    amounts = options.utilities, options.costs, options.hand_over
+    return Terms(*amounts, stakes.ask_costs(options), options.unknown, options.brief)
 
 
 def _facts(job: "Diagnosis") -> dict[str, Any]:
@@ -224,6 +198,8 @@ def _facts(job: "Diagnosis") -> dict[str, Any]:
 
 
 def _summary(job: "Diagnosis", account: list[str], place: str | None) -> Iterator[str]:
+    from credo.tables.added import UNKNOWN_VALUE
+
     summary, target = job.summary, printable(job.target.name)
     skipped = f", skipping {counted(summary.empty_rows, 'empty row')}" if summary.empty_rows else ""
     columns = counted(len(job.source.columns), "column")
@@ -235,10 +211,15 @@ def _summary(job: "Diagnosis", account: list[str], place: str | None) -> Iterato
     yield from account
 
     yield f"\nDiagnosed {counted(summary.diagnoses.cases.total(), 'open case')}."
+    if summary.known == summary.rows:
+        yield f"  An open case is a row in which {target} is blank, and there is none."
+        yield "  To see how well the known ones would be diagnosed, run credo evaluate."
     yield from _table(summary.diagnoses, "Diagnosis", "Mean probability")
-    yield from _table(summary.actions, "Action", "Mean expected utility")
     if summary.actions.cases and job.utilities and job.utilities.were_costs:
-        yield "  (Utilities are the costs with a minus sign.)"
+        yield from _table(summary.actions, "Action", "Mean expected cost", sign=-1)
+        yield "  (The column expected_utility holds the cost with a minus sign.)"
+    else:
+        yield from _table(summary.actions, "Action", "Mean expected utility")
     if summary.questions:
         asked = [(name, f"{n:,}") for name, n in summary.questions.most_common(5)]
         yield ""
@@ -250,6 +231,9 @@ def _summary(job: "Diagnosis", account: list[str], place: str | None) -> Iterato
     if summary.unanswered:
         yield f"\nNo answer for {counted(summary.unanswered, 'row')}. The status says why:"
         yield from aligned([(why, f"{n:,}") for why, n in summary.reasons.most_common(5)])
+        if any(why.startswith(UNKNOWN_VALUE) for why in summary.reasons):
+            yield "  To read such a value as a state, add spellings: {value: state} to its variable"
+            yield "  in a model file. To count it as a blank, add --unknown blank."
     if summary.blanked:
         yield f"\nUnknown values counted as blanks in {counted(summary.blanked, 'row')}."
     if job.renamed:
@@ -259,9 +243,12 @@ def _summary(job: "Diagnosis", account: list[str], place: str | None) -> Iterato
         yield f"\nWrote {place}."
 
 
-def _table(tally: "Tally", label: str, mean: str) -> Iterator[str]:
+def _table(tally: "Tally", label: str, mean: str, sign: int = 1) -> Iterator[str]:
     ranked = tally.cases.most_common()
-    rows = [(name, f"{n:,}", f"{tally.sums[name] / n:,.2f}") for name, n in ranked[:_LINES_SHOWN]]
+    rows = [
+        (name, f"{n:,}", f"{sign * tally.sums[name] / n + 0:,.2f}")
+        for name, n in ranked[:_LINES_SHOWN]
+    ]
     if rest := ranked[_LINES_SHOWN:]:
         rows.append((counted(len(rest), "other"), f"{sum(n for _, n in rest):,}", ""))
     if rows:

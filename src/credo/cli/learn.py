@@ -59,7 +59,7 @@ def run(options: Namespace) -> None:
 
 def _learn(options: Namespace) -> tuple[Any, Any, dict[str, Any], list[str]]:
     from credo.gaussian.naive import learn_any
-    from credo.learning.checks import report_shift
+    from credo.learning import checks
 
     if options.prior is not None or options.unknown:
         raise DataError("--prior and --unknown go with --model.")
@@ -68,9 +68,9 @@ def _learn(options: Namespace) -> tuple[Any, Any, dict[str, Any], list[str]]:
         raise DataError("--bootstrap goes with a general structure.")
     survey = recipe.survey(reading.source(options, recipe.expected_columns()))
     cases = survey.cases()
-    report_shift(survey, cases)
+    checks.report_shift(survey, cases)
     learned = learn_any(recipe, survey, cases)
-    facts = reading.facts(survey, learned)
+    facts = checks.facts(survey, learned)
     lines = [
         f"Read {counted(survey.all_rows, 'row')} from {survey.source.name}.",
         *reading.account(survey, learned),

@@ -110,15 +110,6 @@ def refuse_with_model(options: Namespace, *more: str) -> None:
             raise DataError(f"--{name.replace('_', '-')} does not go with --model.")
 
 
-def facts(survey: "Survey", learned: "Learned") -> dict[str, Any]:
-    return {
-        "merged": survey.merged,
-        "binned": {v.name: v.cuts for v in learned.model.columns if v.cuts},
-        "set_aside": survey.set_aside,
-        "open_weight": learned.open_weight,
-    }
-
-
 def account(survey: "Survey", learned: "Learned") -> Iterator[str]:
     from credo.learning.survey import describe
     from credo.model.hybrid import HybridModel

@@ -1,18 +1,30 @@
 """Reasons to doubt what was learned."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from credo.arrays import Integers
 from credo.errors import notice, printable, quoted
 from credo.learning.counting import Batches, in_parts, observed_counts
+from credo.learning.recipe import Learned
 from credo.learning.survey import Cases, Survey
 from credo.model.directed import DirectedModel
 from credo.tables.parts import total
 
 _FALSE_ALARMS = 0.001
 _SMALLEST_SHIFT = 0.1  # In total variation. With many rows, far less would be significant.
+
+
+def facts(survey: Survey, learned: Learned) -> dict[str, Any]:
+    """The choices that were made on the way, as plain data."""
+    return {
+        "merged": survey.merged,
+        "binned": {v.name: v.cuts for v in learned.model.columns if v.cuts},
+        "set_aside": survey.set_aside,
+        "open_weight": learned.open_weight,
+    }
 
 
 def thin_rows(

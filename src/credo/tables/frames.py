@@ -55,6 +55,11 @@ class Frame(Source):
             return table.to_pandas().set_axis(nw.maybe_get_index(self._frame))
         return nw.from_arrow(table, backend=self._frame.implementation).to_native()
 
+    def extended(self, table: pa.Table) -> Any:
+        """The caller's own columns, with their types, and then those of `table`."""
+        added = nw.from_native(self.frame(table), eager_only=True)
+        return nw.concat([self._frame, added], how="horizontal").to_native()
+
 
 def _to_arrow(series: Any) -> pa.Array | pa.ChunkedArray:
     """pandas is slow to mark the blanks of a categorical column, even where it has none."""
