@@ -108,3 +108,9 @@ def test_an_option_is_never_abbreviated(command, capsys):
     with pytest.raises(SystemExit):
         command("query", MODEL, "cause", "--like", "delay=yes:1,no:2")
     assert "unrecognized arguments: --like" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("verb", "name"), [("learn", "m.yaml"), ("diagnose", "d.csv")])
+def test_a_summary_names_its_output(command, tmp_path, verb, name):
+    line = verb, CASES, "--target", "cause", "--structure", "naive", "-o", tmp_path / name
+    assert json.loads(command(*line, "--json")[1])["output"] == str(tmp_path / name)

@@ -68,7 +68,7 @@ def test_a_doubtful_number_is_settled_by_its_neighbours_or_marked(command, write
 def test_writing_a_file(command, write, tmp_path):
     table, output = write("a.csv", "angle,rate\n1,-4\n"), tmp_path / "b.json"
     facts = json.loads(command("fuzzy", PENDULUM, table, "-o", output, "--json")[1])
-    assert facts["statuses"] == {"ok": 1}
+    assert (facts["statuses"], facts["output"]) == ({"ok": 1}, str(output))
     assert json.loads(output.read_text())[0]["force"] == FORCE
     assert "also an input" in command("fuzzy", PENDULUM, table, "-o", table)[2]
 

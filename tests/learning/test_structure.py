@@ -355,6 +355,7 @@ def test_the_command_seeds_its_resamples(command, write, tmp_path):
     found = json.loads(command(*line, "--bootstrap", 6)[1])["arcs"]
     assert found == credo.arc_confidence(cases, bootstrap=6, seed=3).to_dict("records")
     assert found != credo.arc_confidence(cases, bootstrap=6).to_dict("records")
+    assert "needs -o" in command("learn", cases, "--bootstrap", 6, "--json")[2]
     assert "--seed goes with --bootstrap" in command(*line)[2]
 
 

@@ -30,6 +30,16 @@ def test_the_seed_that_is_printed_repeats_the_table(command, tmp_path):
     assert pd.read_csv(io.StringIO(again)).shape == (facts["rows"], 6)
 
 
+def test_a_run_without_a_seed_can_be_repeated(command):
+    _, table, summary = command("sample", MODEL, 50)
+    assert command("sample", MODEL, 50, "--seed", summary.split()[-1].rstrip("."))[1] == table
+    line = "query", MODEL, "cause", *CASE, "--method", "likelihood-weighting", "--samples", 5000
+    first = command(*line, "--json")[1]
+    seed = json.loads(first)["cause"]["seed"]
+    assert command(*line, "--json", "--seed", seed)[1] == first
+    assert f"seed {seed};" in command(*line, "--seed", seed)[1]
+
+
 def test_no_cases_give_an_empty_table(command, incidents):
     assert command("sample", MODEL, 0)[1] == ",".join(incidents.variables) + "\n"
     assert json.loads(command("sample", MODEL, 0, "--json")[1]) == []

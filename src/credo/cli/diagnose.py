@@ -109,7 +109,7 @@ def _for_a_table(options: Namespace) -> None:
             report.write(options.report)
             facts |= {"report": options.report, "id": report.id_name}
     if place and options.json:
-        print(json.dumps(_facts(job) | facts, indent=2))
+        print(json.dumps(_facts(job) | facts | {"output": place}, indent=2))
         return
     lines = list(_summary(job, account, place))
     if report:

@@ -122,7 +122,7 @@ def _run_table(system: "FuzzySystem", path: str, options: Namespace) -> None:
             sys.stdout.flush()
     rows = job.statuses.total()
     if output and options.json:
-        counts = {"rows": rows, "empty_rows": job.empty_rows}
+        counts = {"output": output, "rows": rows, "empty_rows": job.empty_rows}
         print(json.dumps(counts | {"added": job.added, "statuses": job.statuses}, indent=2))
         return
     skipped = f", skipping {counted(job.empty_rows, 'empty row')}" if job.empty_rows else ""

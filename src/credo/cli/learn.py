@@ -35,6 +35,8 @@ def run(options: Namespace) -> None:
 
     if options.seed is not None and options.bootstrap is None:
         raise DataError("--seed goes with --bootstrap.")
+    if options.bootstrap is not None and options.json and not options.output:
+        raise DataError("With --bootstrap, --json prints the arcs, so the model needs -o FILE.")
     protect_inputs(options.output, options.cases, options.model)
     if options.output:
         formats.check_writable(options.output)
@@ -48,6 +50,7 @@ def run(options: Namespace) -> None:
     lines += _thin(thin)
     if options.output:
         formats.write(model, options.output)
+        facts["output"] = options.output
         lines.append(f"Wrote {options.output}.")
     if options.json:
         print(json.dumps(facts if options.output else yaml_file.document(model)))

@@ -43,9 +43,13 @@ def run(options: Namespace) -> None:
         cases = net._drawn(count, **case, blanks=options.blanks, seed=options.seed)
         if not output:
             write(sys.stdout.buffer, net.variables, cases.columns())
-            return
-        with files.writing(output) as stream:
-            write(stream, net.variables, cases.columns())
+        else:
+            with files.writing(output) as stream:
+                write(stream, net.variables, cases.columns())
+    if not output:
+        sys.stdout.flush()
+        print(f"Drew {counted(count, 'case')}, with the seed {cases.seed}.", file=sys.stderr)
+        return
     facts = {"rows": count, "seed": cases.seed, "output": output}
     summary = f"Wrote {counted(count, 'case')} to {output}, with the seed {cases.seed}."
     print(json.dumps(facts, indent=2) if options.json else summary)

@@ -30,6 +30,6 @@ def described_joint(names: Sequence[str], joint: Any) -> Any:
 
 
 def _facts(estimate: Any) -> dict[str, Any]:
-    names = ("method", "samples", "effective_sample_size", "r_hat", "is_reliable", "doubt")
+    names = ("method", "samples", "seed", "effective_sample_size", "r_hat", "is_reliable", "doubt")
     facts = {name: getattr(estimate, name) for name in names}
     return facts | {"r_hat": None} if estimate.r_hat == math.inf else facts

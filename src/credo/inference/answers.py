@@ -82,10 +82,11 @@ class Estimate(Distribution):
         effective_sample_size: float,
         r_hat: float | None,
         doubt: str | None,
+        seed: int,
     ) -> None:
         super().__init__(probabilities)
         self.standard_error = Distribution(standard_error)
-        self.method, self.samples = method, samples
+        self.method, self.samples, self.seed = method, samples, seed
         self.effective_sample_size, self.r_hat = effective_sample_size, r_hat
         self.is_reliable, self.doubt = doubt is None, doubt
 
@@ -105,7 +106,8 @@ class Estimate(Distribution):
         chains = "" if self.r_hat is None else f", R-hat {self.r_hat:.3f}"
         return (
             f"{'Estimate' if self.is_reliable else 'Unreliable estimate'} ({self.method}): "
-            f"{self.samples:,} samples, {self.effective_sample_size:,.0f} effective{chains}"
+            f"{self.samples:,} samples, {self.effective_sample_size:,.0f} effective{chains}, "
+            f"seed {self.seed}"
         )
 
     def __repr__(self) -> str:

@@ -40,7 +40,8 @@ def estimates(
     _check(setting, solver.engine.factors.parents is not None, conditions)
     problem = Problem(solver, conditions, Setting(setting.do))
     budget = Budget(len(problem.sizes), samples, precision, seconds)
-    summary = _sampled(problem, wanted, method, budget, np.random.SeedSequence(entropy_of(seed)))
+    seed = entropy_of(seed)
+    summary = _sampled(problem, wanted, method, budget, np.random.SeedSequence(seed))
     doubt, worst = summary.doubt, float(summary.errors.max())
     if doubt:
         notice(f"The estimate is unreliable: {doubt}. {_advice(method)}")
@@ -49,7 +50,7 @@ def estimates(
             f"Sampling stopped after {summary.samples:,} samples, at a precision of "
             f"{Z_95 * worst:.2g} and not {float(precision):g}. Allow more samples or seconds."
         )
-    return list(_answers(problem, solver.model.variables, wanted, by_tuples, summary, method))
+    return list(_answers(problem, solver.model.variables, wanted, by_tuples, summary, method, seed))
 
 
 def _answers(
@@ -59,6 +60,7 @@ def _answers(
     by_tuples: bool,
     summary: Summary,
     method: str,
+    seed: int,
 ) -> Iterator[Estimate]:
     counts = list(map(problem.factors.entries, wanted))
     starts = np.cumsum([0, *counts[:-1]])
@@ -86,6 +88,7 @@ def _answers(
             size,
             r_hat,
             summary.doubt,
+            seed,
         )
 
 
