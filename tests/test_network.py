@@ -1,10 +1,11 @@
 import pickle
 import subprocess
 import sys
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from models import AB, INCIDENTS
+from models import AB, EXAMPLES, INCIDENTS, ROOT
 
 import credo
 
@@ -49,3 +50,20 @@ def test_one_small_query_loads_nothing_heavy():
 
 def test_every_public_name_exists():
     assert all(getattr(credo, name).__doc__ for name in credo.__all__)
+
+
+def test_rules_and_fuzzy_sets_need_no_import_of_their_own():
+    script = "import credo; credo.rules.JTMS, credo.fuzzy.triangle"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_whatever_loads_has_a_public_class():
+    for path in [*EXAMPLES.glob("*/*.yaml"), *EXAMPLES.glob("*/birds.rules")]:
+        model = credo.load(path)
+        assert isinstance(model, getattr(credo, type(model).__name__))
+
+
+def test_the_version(command):
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert credo.__version__ == declared
+    assert command("--version") == (0, f"credo {declared}\n", "")

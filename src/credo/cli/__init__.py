@@ -12,6 +12,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any, NoReturn
 
+import credo
 from credo.errors import Error, Notice, without_passwords
 
 _COMMANDS = (
@@ -36,6 +37,7 @@ class _Parser(argparse.ArgumentParser):
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace | None:
     parser = _Parser(prog="credo", description="Reason and decide under uncertainty.")
+    parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     named = [name for name in arguments[:1] if name in _COMMANDS]
     for name in named or _COMMANDS:
@@ -48,8 +50,10 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace | None:
             command.set_defaults(run=module.run)
             # Only a command's own parser lets options stand between its other arguments.
             return command.parse_intermixed_args(arguments[1:])
-    parser.parse_args(arguments)
-    parser.print_help()
+    if parser.parse_args(arguments).version:
+        print(f"credo {credo.__version__}")
+    else:
+        parser.print_help()
     return None
 
 
