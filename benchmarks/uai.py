@@ -10,7 +10,7 @@ import credo
 
 def check(path):
     net = credo.load(path).with_memory_limit("8 GB")
-    evidence = credo.load_evidence(f"{path}.evid")
+    evidence = credo.read_uai_evidence(f"{path}.evid")
 
     def attempt():
         try:

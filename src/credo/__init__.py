@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from credo.inference.answers import Assignment, Distribution, Estimate
     from credo.influence import InfluenceDiagram
     from credo.loading import from_networkx, from_pgmpy, from_pyagrum, load
-    from credo.network import MarkovNetwork, Network, load_evidence
+    from credo.network import MarkovNetwork, Network, read_uai_evidence
     from credo.rules import KnowledgeBase
     from credo.tables.databases.table import database
 
@@ -58,8 +58,8 @@ __all__ = [
     "fuzzy",
     "learn",
     "load",
-    "load_evidence",
     "read_table",
+    "read_uai_evidence",
     "rules",
 ]
 
@@ -89,7 +89,7 @@ _HOMES = {
     "from_networkx": "loading",
     "from_pgmpy": "loading",
     "from_pyagrum": "loading",
-    "load_evidence": "network",
+    "read_uai_evidence": "network",
 }
 
 

@@ -227,7 +227,7 @@ def load(path: Path) -> Any:
     return MarkovNetwork._of(model) if isinstance(model, UndirectedModel) else Network._of(model)
 
 
-def load_evidence(path: Path) -> dict[str, str]:
+def read_uai_evidence(path: Path) -> dict[str, str]:
     """Read a UAI evidence file, for a model from a UAI file."""
     from credo.formats.uai import read_evidence
 

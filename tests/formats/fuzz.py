@@ -59,7 +59,7 @@ def read(data):
         for extension, other in zip(("evid", "id", "pvo"), others, strict=False):
             (scratch / f"m.{extension}").write_text(other, "utf-8")
         if others:
-            credo.load_evidence(scratch / "m.evid")
+            credo.read_uai_evidence(scratch / "m.evid")
         uai.parse(text, str(scratch / "m.uai"))
 
 

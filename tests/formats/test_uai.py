@@ -17,7 +17,7 @@ AB = "BAYES  # comment\n2\n2 2\n2\n1 0\n2 0 1\n\n2 .2 .8\n4 .9 .1\n  .3 .7\n"
 def test_a_model_and_its_evidence(write, evidence, kind, made):
     net = credo.load(write("m.uai", AB.replace("BAYES", kind)))
     assert isinstance(net, made)
-    assert net.query("0", credo.load_evidence(write("m.evid", evidence)))["0"] == approx(3 / 7)
+    assert net.query("0", credo.read_uai_evidence(write("m.evid", evidence)))["0"] == approx(3 / 7)
 
 
 def test_tables_that_are_not_conditional_make_a_markov_network(write):
@@ -46,13 +46,13 @@ def test_bad_models(write, text, message):
 @pytest.mark.parametrize("text", ["", "2 0 1", "2\n1 0 1\n1 0 0 0", "2 0 1 0 0"])
 def test_bad_evidence(write, text):
     with pytest.raises(credo.DataError, match=r"m\.evid"):
-        credo.load_evidence(write("m.evid", text))
+        credo.read_uai_evidence(write("m.evid", text))
 
 
 @pytest.mark.parametrize("name", ["Promedus_26", "ObjectDetection_11", "Segmentation_11"])
 def test_the_competitions_answers(corpus, name):
     path = corpus / f"formats/uai2014/{name}.uai"
-    net, evidence = credo.load(path), credo.load_evidence(f"{path}.evid")
+    net, evidence = credo.load(path), credo.read_uai_evidence(f"{path}.evid")
     marginals = net.marginals(evidence)
     ours = [len(marginals), *(x for d in marginals.values() for x in (len(d), *d.values()))]
     assert ours == approx(
@@ -65,7 +65,7 @@ def test_the_competitions_answers(corpus, name):
 def test_many_small_components_against_their_full_products(corpus):
     """The published log10 Z of this instance, 758, is above what its tables allow."""
     path = corpus / "formats/uai2014/relational_3.uai"
-    net, evidence = credo.load(path), credo.load_evidence(f"{path}.evid")
+    net, evidence = credo.load(path), credo.read_uai_evidence(f"{path}.evid")
     marginals, log_partition = net.marginals(evidence), 0
     factors = list(zip(net._model.scopes, net._model.written, strict=True))
     assert all(len({v % 100 for v in scope}) == 1 for scope, _ in factors)
@@ -85,5 +85,5 @@ def test_many_small_components_against_their_full_products(corpus):
 def test_a_file_that_lists_the_child_first(corpus):
     with warnings.catch_warnings(action="ignore", category=credo.Notice):
         net = credo.load(corpus / "formats/uai/bnpp__asia.uai")
-    expected = credo.load(corpus / "networks/asia.bif.gz").probability("lung", "dysp")
+    expected = credo.load(corpus / "networks/asia.bif.gz").probability("lung", "dysp=yes")
     assert net.query("3", {"7": "0"})["0"] == approx(expected)

@@ -100,7 +100,7 @@ class Consultation:
         costs[list(self.answers)] = math.inf
         utilities = self.utilities or naming_the_state(self.variables, self.target)
         case = self.net._solver, self._conditions(), Setting(), utilities, self.numbers
-        return Decision.of(Situation(*case, costs, in_bits=not self.utilities))
+        return Decision._of(Situation(*case, costs, in_bits=not self.utilities))
 
     def _state_of_play(self, decision: Decision) -> str:
         state, posterior = self.diagnosis()

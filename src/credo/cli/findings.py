@@ -33,11 +33,11 @@ def read(net: Any, options: Namespace) -> dict[str, Any]:
 
 
 def read_evidence(net: Any, options: Namespace) -> list[Any]:
-    from credo.network import load_evidence
+    from credo.network import read_uai_evidence
 
     evidence: list[Any] = [finding(net, text) for text in options.evidence or ()]
     evidence += [_likelihood(net, text) for text in options.likelihood or ()]
-    evidence += [load_evidence(options.evidence_file)] if options.evidence_file else []
+    evidence += [read_uai_evidence(options.evidence_file)] if options.evidence_file else []
     return evidence
 
 

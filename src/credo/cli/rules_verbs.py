@@ -86,7 +86,7 @@ class Session:
             return {"in": believed, "undecided": undecided, "conflicts": conflicts}, text
         if verb == "extensions":
             found = kb.extensions(seconds=options.seconds)
-            text, first = found.described(options.top), found[: options.top + 1]
+            text, first = found._described(options.top), found[: options.top + 1]
             is_complete = found.is_complete and len(first) <= options.top
             listed = first[: options.top]
             return {"extensions": listed, "is_complete": is_complete, "clash": found.clash}, text

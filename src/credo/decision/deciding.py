@@ -161,7 +161,7 @@ class Decision(Choice):
     _repr_html_ = notebook.html
 
     @classmethod
-    def of(cls, case: Situation) -> "Decision":
+    def _of(cls, case: Situation) -> "Decision":
         return cls(**vars(case.utilities.decide(case.probabilities, case.numbers)), _situation=case)
 
     @cached_property
@@ -263,7 +263,7 @@ def decide(
         payoffs = read_utilities(utilities, variables, target, costs, hand_over)
     evidence, numbers = read_case(payoffs, variables, evidence)
     conditions, prices = read_evidence(variables, evidence), read_ask_costs(variables, ask_costs)[0]
-    return Decision.of(Situation(solver, conditions, setting, payoffs, numbers, prices, in_bits))
+    return Decision._of(Situation(solver, conditions, setting, payoffs, numbers, prices, in_bits))
 
 
 def _first_highest(values: Mapping[str, float]) -> str:

@@ -41,18 +41,20 @@ class Mixture:
 
     _repr_html_ = notebook.html
 
-    def __init__(self, mean: float, variance: float, parts: Parts | None = None) -> None:
+    def __init__(self, mean: float, variance: float) -> None:
         self.mean = mean
         self.variance = variance
-        self._parts = parts
+        self._parts: Parts | None = None
 
     @classmethod
-    def of(cls, parts: Parts) -> "Mixture":
+    def _of(cls, parts: Parts) -> "Mixture":
         # From the likeliest mean, so that equal means give exactly that value.
         origin = parts.means[parts.weights.argmax()]
         mean = origin + parts.weights @ (parts.means - origin)
         variance = parts.weights @ (parts.variances + (parts.means - mean) ** 2)
-        return cls(float(mean), float(variance), parts)
+        mixture = cls(float(mean), float(variance))
+        mixture._parts = parts
+        return mixture
 
     def __repr__(self) -> str:
         count = np.count_nonzero(self._parts.weights) if self._parts else 1

@@ -76,7 +76,7 @@ class HybridSolver:
                 if block.scope:
                     switches = self.model.columns.at(block.scope)
                     parts = Parts(switches, weights[block.scope], mean.copy(), variance.copy())
-                    mixtures[v] = Mixture.of(parts)
+                    mixtures[v] = Mixture._of(parts)
                 else:
                     mixtures[v] = Mixture(mean.item(), variance.item())
         return Answer(tables[: len(wanted)], [mixtures[v] for v in asked])

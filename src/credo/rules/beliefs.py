@@ -61,7 +61,7 @@ class Beliefs(ABC):
 
     def conclusions(self, *, seconds: float | None = None) -> Conclusions:
         """What holds in every extension, and what in some, without listing them."""
-        return self.extensions(seconds=seconds).conclusions()
+        return self.extensions(seconds=seconds)._conclusions()
 
     def _changes(self, before: dict[int, int]) -> Changes:
         atoms, labels = self._program.grounder.atoms, self._program.graph.labels

@@ -126,9 +126,9 @@ class Extensions(Sequence[frozenset[str]]):
         return f"<Extensions: {len(self._found):,} found{' so far' * (not self._is_exhausted)}>"
 
     def __str__(self) -> str:
-        return self.described(10)
+        return self._described(10)
 
-    def described(self, most: int) -> str:
+    def _described(self, most: int) -> str:
         if self.clash:
             return _no_extension(self.clash)
         shown = [", ".join(sorted(self._texts(nodes))) for nodes in self._first(most)]
@@ -185,7 +185,7 @@ class Extensions(Sequence[frozenset[str]]):
         kept = {*needed, *untried}
         return tuple(Instance(*rule, "") for rule, switch in switches.items() if switch in kept)
 
-    def conclusions(self) -> Conclusions:
+    def _conclusions(self) -> Conclusions:
         everything = self._believed | self._texts(self._names)
         if not self._has(1):
             if self._has_timed_out:
