@@ -16,6 +16,7 @@ from credo.errors import Error, TooLarge
 Path: TypeAlias = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 256 << 20
+_OPEN_STREAM = re.compile(r"/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
 _HEAD_BYTES = 16 << 20
 # Windows programs that declare Latin-1 or ASCII write Windows-1252, which needs no declaring.
 _DECLARED_ENCODING = re.compile(
@@ -87,10 +88,12 @@ def _decoded_as(encoding: str, data: bytes, path: Path, failure: type[Error]) ->
 def writing(path: Path) -> Iterator[BinaryIO]:
     """A stream whose bytes become the file only if the block ends well."""
     try:
-        # A device or a pipe has no content to protect, and must not be replaced.
-        is_special = os.path.exists(path) and not os.path.isfile(path)
+        # A device or a pipe must not be replaced, nor the log that /dev/stdout leads to.
+        is_special = os.path.exists(path) and (
+            not os.path.isfile(path) or _OPEN_STREAM.fullmatch(os.path.abspath(path))
+        )
         with (
-            open(path, "wb") if is_special else _replacing(os.path.realpath(path)) as raw,
+            open(path, "ab") if is_special else _replacing(os.path.realpath(path)) as raw,
             gzip.GzipFile("", "wb", 6, raw, mtime=0)
             if is_gzipped(path)
             else nullcontext(raw) as out,
@@ -102,6 +105,8 @@ def writing(path: Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def _replacing(path: str) -> Iterator[BinaryIO]:
+    if os.path.exists(path) and not os.access(path, os.W_OK):  # Renaming would ignore that.
+        raise PermissionError("it is read-only")
     draft = os.path.join(os.path.dirname(path), f".credo-{os.urandom(8).hex()}.tmp")
     try:
         with open(draft, "xb") as stream:
@@ -114,6 +119,18 @@ def _replacing(path: str) -> Iterator[BinaryIO]:
     finally:
         with suppress(FileNotFoundError):
             os.unlink(draft)
+
+
+@contextmanager
+def storing(what: str) -> Iterator[None]:
+    """Around work on a temporary file, which may lie on another disk than the user thinks."""
+    try:
+        yield
+    except OSError as error:
+        raise Error(
+            f"Cannot store {what} in a temporary file: {_reason(error)}. "
+            "Make room, or name another folder in TMPDIR."
+        ) from None
 
 
 def _reason(error: Exception) -> str:

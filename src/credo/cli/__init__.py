@@ -8,6 +8,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from typing import Any, NoReturn
@@ -73,15 +74,41 @@ def _keep_interrupt(lost: "sys.UnraisableHookArgs") -> None:
 def program() -> int:
     """The process's entry point. Being told to end unwinds like Ctrl-C, so drafts are removed."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)  # Unless run by nohup.
+    # A scheduler may start us with a stream closed. The next file opened would take its number.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     sys.unraisablehook = _keep_interrupt
     # Importing makes many objects and no garbage. Searching them, then and at exit, is a good part
     # of a small query's time.
     gc.set_threshold(200_000)
     # Idle BLAS threads would otherwise spin through the whole of a short run.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
-    status = main(sys.argv[1:])
-    gc.freeze()
-    return status
+    try:
+        return main(sys.argv[1:])
+    except KeyboardInterrupt:  # Before the command began, or a second one.
+        return 130
+    except OSError:  # Not even the message could be written.
+        return 1
+    finally:
+        _drop_unwritten()
+        gc.freeze()
+
+
+def _drop_unwritten() -> None:
+    """Or Python would try again as it exits, and complain."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _show_note(message: object, *_: object, **__: object) -> None:
+    with suppress(OSError):  # That nobody reads the notes is no reason to drop the work.
+        print(f"Note: {message}", file=sys.stderr)
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -93,7 +120,7 @@ def main(arguments: Sequence[str]) -> int:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", Notice)
-            warnings.showwarning = lambda message, *_: print(f"Note: {message}", file=sys.stderr)
+            warnings.showwarning = _show_note
             options.run(options)
         sys.stdout.flush()
     except Error as error:
@@ -102,7 +129,6 @@ def main(arguments: Sequence[str]) -> int:
     except OSError as error:  # Files raise Error, so this is standard output.
         if not isinstance(error, BrokenPipeError):
             print(f"Error: cannot write the output: {error.strerror}.", file=sys.stderr)
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)

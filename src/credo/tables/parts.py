@@ -7,6 +7,7 @@ or lie on a cluster's executors is settled here and in `spark.py`.
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import reduce
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, Generic, TypeVar
@@ -14,7 +15,7 @@ from typing import IO, Any, Generic, TypeVar
 import numpy as np
 
 from credo.arrays import Array
-from credo.errors import Error
+from credo.files import storing
 
 Part = TypeVar("Part", covariant=True)
 Other = TypeVar("Other")
@@ -58,17 +59,21 @@ class Streamed(Parts[Part]):
                 yield read_pair(file)
 
         kept = Streamed[Part](stream)
-        weakref.finalize(kept, file.close)
+        weakref.finalize(kept, _discard, file)
         for part in self._stream():
             starts.append(file.tell())
-            try:
+            with storing("the cases"):
                 write_pair(file, part)
-            except OSError as error:
-                raise Error(f"Cannot store the cases in a temporary file: {error}") from None
+                file.flush()
         return kept
 
     def summed(self, work: Callable[[Iterator[Part]], Total]) -> Total:
         return work(iter(self._stream()))
+
+
+def _discard(file: Any) -> None:
+    with suppress(OSError):  # Closing tries again to write what a full disk refused.
+        file.close()
 
 
 def plus(first: Any, second: Any) -> Any:

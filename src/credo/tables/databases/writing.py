@@ -15,6 +15,7 @@ import pyarrow as pa
 from sqlglot import exp
 
 from credo.errors import DataError, Error, quoted
+from credo.files import storing
 from credo.tables.added import fresh_names
 from credo.tables.databases.naming import table_at
 from credo.tables.databases.session import Session, named
@@ -58,7 +59,11 @@ class NewTable:
         (number,) = fresh_names(["credo_row"], source.columns)
         copy, results = (f"credo_{os.urandom(8).hex()}" for _ in range(2))
         rows = exp.to_table(copy).as_("cases", quoted=True)
-        with source.address.transaction(writes=True) as session, TemporaryFile() as file:
+        with (
+            storing("the results"),
+            source.address.transaction(writes=True) as session,
+            TemporaryFile() as file,
+        ):
             numbered = exp.select("*", f"ROW_NUMBER() OVER () AS {number}").from_(source.relation)
             session.run(_create(exp.to_table(copy), numbered, is_temporary=True))
             frozen = DatabaseTable(
@@ -86,18 +91,15 @@ class NewTable:
 def _store(batches: Iterable[Columns], file: IO[bytes]) -> int:
     """Numbers the rows from 1, and gives their count."""
     done, writer = 0, None
-    try:
-        for columns in batches:
-            numbers = np.arange(done, done + len(columns[0])) + 1
-            batch = pa.record_batch(
-                {"n": numbers} | {f"r{k}": _typed(plain(c)) for k, c in enumerate(columns)}
-            )
-            writer = writer or pa.ipc.new_stream(file, batch.schema)
-            writer.write_batch(batch)
-            done += len(batch)
-        file.seek(0)
-    except OSError as error:
-        raise Error(f"Cannot store the results in a temporary file: {error}") from None
+    for columns in batches:
+        numbers = np.arange(done, done + len(columns[0])) + 1
+        batch = pa.record_batch(
+            {"n": numbers} | {f"r{k}": _typed(plain(c)) for k, c in enumerate(columns)}
+        )
+        writer = writer or pa.ipc.new_stream(file, batch.schema)
+        writer.write_batch(batch)
+        done += len(batch)
+    file.seek(0)
     return done
 
 
