@@ -59,7 +59,7 @@ RUNNERS = {
     },
     "circuit": {},
     "tables": {"warm.MAX_TERMS": 0},
-    "own plan": {"warm.MAX_TERMS": 0, "warm._TERMS_A_PLANNED_STEP": 0},
+    "own plan": {"warm.MAX_TERMS": 0, "single_runner._TERMS_A_PLANNED_STEP": 0},
 }
 
 

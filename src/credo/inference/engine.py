@@ -50,19 +50,26 @@ class Engine:
         """For another process, which makes its own plans."""
         return Engine, (self.factors, self.memory_limit)
 
-    def solve(self, findings: Findings, wanted: tuple[Scope, ...]) -> tuple[float, Floats]:
+    def solve(
+        self, findings: Findings, wanted: tuple[Scope, ...], needs_total: bool = True
+    ) -> tuple[float, Floats]:
         """The log of the total weight of the findings, and the posterior table of each wanted
-        scope, flat and end to end. Impossible findings give -inf and zeros."""
+        scope, flat and end to end. Impossible findings give -inf and zeros.
+
+        Unless it `needs_total`, the log tells no more than whether the findings are possible."""
         log_scale = self.factors.log_scale
         if findings.likelihoods:
             scaled = [(v, weights.astype(float)) for v, weights in findings.likelihoods]
             log_scale += sum(math.log(weights.max() or 1) for _, weights in scaled)
             findings = Findings(findings.states, [(v, w / (w.max() or 1)) for v, w in scaled])
         warm = self._warm or self._warm_up()
-        answer = warm and warm.by_general_plan(findings, wanted)
+        answer = warm and warm.by_general_plan(findings, wanted, needs_total, in_logs=False)
         if answer and answer[0] >= SAFE_TOTAL:
             return math.log(answer[0]) + log_scale, answer[1]
-        log_total, posteriors = self._for_this_case(findings, wanted, is_tiny=bool(answer))
+        again = answer and warm and warm.by_general_plan(findings, wanted, needs_total, True)
+        if again and again[0] == -math.inf:
+            return -math.inf, np.zeros_like(again[1])
+        log_total, posteriors = again or self._for_this_case(findings, wanted, is_tiny=bool(answer))
         return log_total + log_scale, posteriors
 
     def best(self, findings: Findings) -> tuple[float, list[int]] | None:
@@ -70,8 +77,8 @@ class Engine:
         warm = self._warm or self._warm_up()
         self._steps += len(self.factors.tables)
         answer = warm.best(findings.states) if warm and not findings.likelihoods else None
-        if answer and answer[0] >= SAFE_TOTAL:
-            return math.log(answer[0]) + self.factors.log_scale, answer[1]
+        if answer and answer[0] > -math.inf:
+            return answer[0] + self.factors.log_scale, answer[1].tolist()
         return None
 
     def plan(

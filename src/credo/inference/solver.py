@@ -40,7 +40,7 @@ class Solver:
         self, conditions: Conditions, wanted: tuple[Scope, ...], setting: Setting
     ) -> list[Any]:
         """Each wanted scope's posterior table, flat and end to end."""
-        log_total, _, probabilities = self._solve(conditions, wanted, setting)
+        log_total, _, probabilities = self._solve(conditions, wanted, setting, not wanted)
         if log_total == -math.inf:
             raise self.impossible(conditions, setting)
         return probabilities
@@ -96,7 +96,11 @@ class Solver:
         return error
 
     def _solve(
-        self, conditions: Conditions, wanted: tuple[Scope, ...], setting: Setting
+        self,
+        conditions: Conditions,
+        wanted: tuple[Scope, ...],
+        setting: Setting,
+        needs_total: bool = True,
     ) -> tuple[float, Fraction | None, list[Any]]:
         """The total's log, the total if it was found exactly, and the posteriors."""
         if setting.method not in METHODS:
@@ -113,7 +117,7 @@ class Solver:
             total, shares = exact.solve(*self.prepared(conditions, setting), wanted)
         else:
             engine, findings = self.prepared(conditions, setting)
-            log_total, probabilities = engine.solve(findings, wanted)
+            log_total, probabilities = engine.solve(findings, wanted, needs_total)
             return log_total, None, probabilities.tolist()
         log_total = math.log(total.numerator) - math.log(total.denominator) if total else -math.inf
         return log_total, total, shares if setting.exact else list(map(float, shares))

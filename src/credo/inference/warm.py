@@ -2,32 +2,28 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 
-from credo.arrays import Floats
+from credo.arrays import Codes
 from credo.errors import TooLarge
 from credo.inference.cache import Cache
 from credo.inference.circuit import MAX_TERMS, Circuit, flatten
 from credo.inference.findings import Findings, Sliced
 from credo.inference.plan import Plan
 from credo.inference.planner import make_plan
-from credo.inference.single_runner import Program, SingleRunner
+from credo.inference.single_runner import Answer, Program, SingleRunner, planning_terms
 from credo.model.factors import Factors, Scope
 
 REPEATS_BEFORE_COMPILING = 5  # Of one joint query.
 _EXPECTED_RUNS = 300
 _GENERAL_BYTES = 8 << 20  # What the cache charges for a joint query, so that it keeps sixteen.
 
-# What a step's overhead is worth in terms: in the table kernel, and when planning in Python.
-_TERMS_A_STEP, _TERMS_A_PLANNED_STEP = 600, 20_000
-
-Answer = tuple[float, Floats] | None
+_TERMS_A_STEP = 600  # What a step's overhead in the table kernel is worth.
 
 
 class Warm:
-    """Each method gives the plain total and the posteriors, or None if it is not the way to go."""
+    """Each method gives the total (or its log) and the posteriors, or None to go another way."""
 
     def __init__(self, factors: Factors, memory_limit: int) -> None:
         self._factors = factors
@@ -37,36 +33,38 @@ class Warm:
         self._starts = np.cumsum([0, *factors.sizes]).tolist()
         self._known_prefix: tuple[Scope, ...] = ()
 
-    def by_general_plan(self, findings: Findings, wanted: tuple[Scope, ...]) -> Answer:
+    def by_general_plan(
+        self, findings: Findings, wanted: tuple[Scope, ...], needs_total: bool, in_logs: bool
+    ) -> Answer:
         if len(wanted) == 1 and len(wanted[0]) > 1:
             joint = self._joints.get(
                 wanted, lambda: _General(self._runner, wanted), lambda _: _GENERAL_BYTES
             )
             joint.requests += 1
-            return (
-                joint.answer(findings, wanted)
-                if joint.requests > REPEATS_BEFORE_COMPILING
-                else None
-            )
+            is_due = joint.requests > REPEATS_BEFORE_COMPILING
+            return joint.answer(findings, in_logs) if is_due else None
+        if len(wanted) <= 1 and (program := self._every.to_narrow(findings, in_logs)):
+            target = wanted[0][0] if wanted else None
+            return self._runner.run_narrowed(program, findings.states, in_logs, target, needs_total)
         if len(wanted) == 1:
             first, last = wanted[0][0], wanted[0][0] + 1
         elif wanted is self._known_prefix or wanted == self._every.wanted[: len(wanted)]:
             first, last, self._known_prefix = 0, len(wanted), wanted
         else:
             return None
-        answer = self._every.answer(findings, wanted)
+        answer = self._every.answer(findings, in_logs)
         return answer and (answer[0], answer[1][self._starts[first] : self._starts[last]])
 
     def by_own_plan(self, plan: Plan, sliced: Sliced, wanted: tuple[Scope, ...]) -> Answer:
         if sliced.findings.likelihoods:
             return None
         program = self._runner.program(plan, sliced.tables, wanted)
-        return self._runner.run(program, sliced.findings.states)
+        return self._runner.run(program, sliced.findings.states, in_logs=False)
 
-    def best(self, states: Mapping[int, int]) -> tuple[float, list[int]] | None:
-        """The weight of the best assignment of all variables, and that assignment."""
+    def best(self, states: Mapping[int, int]) -> tuple[float, Codes] | None:
+        """The log weight of the best assignment of all variables, and that assignment."""
         program = self._every.program
-        return self._runner.best(program, states, _planning_terms(program)) if program else None
+        return self._runner.best(program, states) if program else None
 
 
 class _General:
@@ -77,16 +75,22 @@ class _General:
         self._ends = np.cumsum(list(map(runner.factors.entries, wanted)), dtype=np.int64)
         self.requests = 0
 
-    def answer(self, findings: Findings, needed: tuple[Scope, ...]) -> Answer:
-        if circuit := self._circuit:
+    def answer(self, findings: Findings, in_logs: bool) -> Answer:
+        if not in_logs and (circuit := self._circuit):
             return self._runner.run_circuit(circuit, self._ends, findings)
         if findings.likelihoods or not self.program:
             return None
-        most_terms = _planning_terms(self.program)
-        if len(needed) <= 1:  # A plan of its own would be for the ancestors only.
-            relevant = self._factors.bearing_on(chain(findings.states, *needed))
-            most_terms *= len(relevant) / len(self._factors.tables) / min(len(self.wanted), 2)
-        return self._runner.run(self.program, findings.states, most_terms)
+        most_terms = planning_terms(len(self.program.graph[0]))
+        if len(self.wanted) == 1:  # A plan of its own would be for the ancestors only.
+            relevant = self._factors.bearing_on([*findings.states, *self.wanted[0]])
+            most_terms *= len(relevant) / len(self._factors.tables)
+        return self._runner.run(self.program, findings.states, in_logs, most_terms)
+
+    def to_narrow(self, findings: Findings, in_logs: bool) -> Program | None:
+        """The program, if part of it is the quickest way to one posterior."""
+        if (self._circuit and not in_logs) or findings.likelihoods or self._factors.parents is None:
+            return None
+        return self.program
 
     @cached_property
     def program(self) -> Program | None:
@@ -116,8 +120,3 @@ class _General:
             return make_plan(sizes, scopes, self.wanted, limit, _EXPECTED_RUNS)
         except TooLarge:
             return None
-
-
-def _planning_terms(program: Program) -> float:
-    """The work in which a plan could be made for the findings at hand."""
-    return len(program.graph[0]) * _TERMS_A_PLANNED_STEP

@@ -1,5 +1,7 @@
 """Evaluating for one case: a small plan as a circuit, and a large one table by table."""
 
+import math
+
 import numpy as np
 
 from credo.arrays import Codes, Floats, Integers
@@ -8,6 +10,8 @@ from credo.kernels.policy import helper, kernel
 _BLOCK = 256
 _MOST_AXES = 192
 _SIZE, _LEFT, _RIGHT, _OUT = 0, 1, 2, 3
+SUMS, SUMS_OF_LOGS, MAXIMA_OF_LOGS = 0, 1, 2
+_NEGLIGIBLE = -40.0  # A term whose log is this far below the total's does not change it.
 
 
 @helper
@@ -19,6 +23,18 @@ def _normalise(results: Floats, ends: Integers) -> None:
             total += results[k]
         for k in range(start, end):
             results[k] /= total
+        start = end
+
+
+@helper
+def _leave_logs(results: Floats, ends: Integers) -> None:
+    start = 0
+    for end in ends:
+        top = -np.inf
+        for k in range(start, end):
+            top = max(top, results[k])
+        for k in range(start, end):
+            results[k] = math.exp(results[k] - top)
         start = end
 
 
@@ -105,6 +121,24 @@ def _add(total: float, term: float, is_max: bool) -> float:
 
 
 @helper
+def _times(left: float, right: float, is_max: bool) -> float:
+    return left + right if is_max else left * right
+
+
+@helper
+def _multiply_logs(
+    work: Floats, bases: Integers, inner: Integers, length: int, middle: Integers, count: int
+) -> None:
+    for m in range(count):
+        for k in range(length):
+            term = work[bases[_LEFT] + middle[_LEFT, m] + inner[_LEFT, k]]
+            term += work[bases[_RIGHT] + middle[_RIGHT, m] + inner[_RIGHT, k]]
+            at = bases[_OUT] + middle[_OUT, m] + inner[_OUT, k]
+            high, low = max(work[at], term), min(work[at], term)
+            work[at] = high + math.log1p(math.exp(low - high)) if low - high > _NEGLIGIBLE else high
+
+
+@helper
 def _multiply(
     work: Floats,
     bases: Integers,
@@ -116,26 +150,32 @@ def _multiply(
     is_max: bool,
 ) -> None:
     """The two innermost loops. The table `scalar` stays put while the inner one runs."""
+    zero = -np.inf if is_max else 0.0
     for m in range(count):
         left = np.uint64(bases[_LEFT] + middle[_LEFT, m])
         right = np.uint64(bases[_RIGHT] + middle[_RIGHT, m])
         out = np.uint64(bases[_OUT] + middle[_OUT, m])
         if scalar == _OUT:
-            total = 0.0
+            total = zero
             for k in range(length):
-                product = work[left + inner[_LEFT, k]] * work[right + inner[_RIGHT, k]]
+                product = _times(
+                    work[left + inner[_LEFT, k]], work[right + inner[_RIGHT, k]], is_max
+                )
                 total = _add(total, product, is_max)
             work[out] = _add(work[out], total, is_max)
         elif scalar:
             factor = work[left if scalar == _LEFT else right]
-            if factor:
+            if factor != zero:
                 other, base = _LEFT + _RIGHT - scalar, right if scalar == _LEFT else left
                 for k in range(length):
                     at = out + inner[_OUT, k]
-                    work[at] = _add(work[at], factor * work[base + inner[other, k]], is_max)
+                    product = _times(factor, work[base + inner[other, k]], is_max)
+                    work[at] = _add(work[at], product, is_max)
         else:
             for k in range(length):
-                product = work[left + inner[_LEFT, k]] * work[right + inner[_RIGHT, k]]
+                product = _times(
+                    work[left + inner[_LEFT, k]], work[right + inner[_RIGHT, k]], is_max
+                )
                 at = out + inner[_OUT, k]
                 work[at] = _add(work[at], product, is_max)
 
@@ -148,7 +188,7 @@ def _contract(
     count: int,
     inner: Integers,
     middle: Integers,
-    is_max: bool,
+    mode: int,
 ) -> None:
     # The inner loop takes the axes that one table lacks, choosing the table that lacks most.
     scalar, longest = 0, 1
@@ -182,7 +222,10 @@ def _contract(
             outer += 1
 
     while True:
-        _multiply(work, bases, scalar, inner, length, middle, width, is_max)
+        if mode == SUMS_OF_LOGS:
+            _multiply_logs(work, bases, inner, length, middle, width)
+        else:
+            _multiply(work, bases, scalar, inner, length, middle, width, mode == MAXIMA_OF_LOGS)
         axis = 0
         while axis < outer and axes[axis, 4] == axes[axis, _SIZE] - 1:
             for role in range(_LEFT, _OUT + 1):
@@ -242,8 +285,8 @@ def lay_out(
 
 
 @kernel(
-    "void(i8[:,::1], i8[::1], i8[::1], i8[::1], i2[::1], i8[::1], i8[::1],"
-    " f8[::1], i8, i8[::1], b1)"
+    "f8(i8[:,::1], i8[::1], i8[::1], i8[::1], i2[::1], i8[::1], i8[::1],"
+    " f8[::1], i8, i8[::1], i8, i8)"
 )
 def run_tables(
     steps: Integers,
@@ -256,9 +299,16 @@ def run_tables(
     work: Floats,
     first_result: int,
     ends: Integers,
-    is_max: bool,
-) -> None:
-    """Run steps of (left, right, out), then normalise the posteriors from `first_result` on."""
+    total: int,
+    mode: int,
+) -> float:
+    """Run steps of (left, right, out), then normalise the posteriors from `first_result` on.
+
+    Returns the number in the table `total`, or if that is -1 the sum of the one posterior.
+    """
+    zero, results = 0.0 if mode == SUMS else -np.inf, work[first_result:]
+    for k in range(ends[-1] if len(ends) else 0):
+        results[k] = zero
     axis_of = np.zeros(len(sizes), np.int64)
     axes, bases = np.empty((_MOST_AXES, 5), np.int64), np.empty(4, np.int64)
     inner, middle = np.zeros((4, _BLOCK), np.uint32), np.zeros((4, _BLOCK), np.uint32)
@@ -272,6 +322,12 @@ def run_tables(
                 entries *= axes[axis, _SIZE] if axes[axis, _OUT] else 1
             fresh = work[bases[_OUT] : bases[_OUT] + entries]
             for k in range(entries):
-                fresh[k] = 0.0
-        _contract(work, bases, axes, count, inner, middle, is_max)
-    _normalise(work[first_result:], ends)
+                fresh[k] = zero
+        _contract(work, bases, axes, count, inner, middle, mode)
+    weight = work[offsets[total]] if total >= 0 else zero
+    for k in range(ends[0] if total < 0 else 0):
+        weight = weight + results[k] if mode == SUMS else np.logaddexp(weight, results[k])
+    if mode != SUMS:
+        _leave_logs(results, ends)
+    _normalise(results, ends)
+    return float(weight)

@@ -1,4 +1,4 @@
-"""Reading the best assignment from the tables that a run with maxima left behind."""
+"""Reading the best assignment from the tables that a run with maxima of logs left behind."""
 
 import numpy as np
 
@@ -27,19 +27,19 @@ def walk_back(
                 removed[count] = scopes[k]
                 settings *= sizes[scopes[k]]
                 count += 1
-        best, top = 0, -1.0
+        best, top = 0, -np.inf
         # The last turn puts the best setting back.
         for turn in range(settings + 1 if count else 0):
             rest = turn if turn < settings else best
             for k in range(count - 1, -1, -1):
                 rest, states[removed[k]] = divmod(rest, sizes[removed[k]])
-            score = 1.0
+            score = 0.0
             for side in range(2):
                 table = steps[step, side]
                 at = offsets[table]
                 for k in range(scope_ends[table], scope_ends[table + 1]):
                     at += states[scopes[k]] * strides[k] if codes[scopes[k]] < 0 else 0
-                score *= work[at]
+                score += work[at]
             if score > top:
                 best, top = turn, score
     return states
