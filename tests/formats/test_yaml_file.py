@@ -1,6 +1,9 @@
 import pytest
+from models import ROOT
 
 import credo
+from credo.formats.yaml_file import _KINDS
+from credo.model.definition import OPTIONAL_KEYS
 
 HEAD = "credo: 1\nkind: network\nvariables:\n  a:\n    states: [no, 01]\n    table: [1e-1, .9]\n"
 
@@ -25,3 +28,9 @@ def test_labels_stay_text(write):
 def test_bad_files(write, text, message):
     with pytest.raises(credo.Error, match=rf"m\.yaml.*{message}"):
         credo.load(write("m.yaml", text))
+
+
+def test_the_reference_names_every_kind_and_key():
+    page = (ROOT / "docs/model-file.md").read_text("utf-8")
+    keys = [key for name, kind in _KINDS.items() for key in (name, *kind.keys)]
+    assert [key for key in (*keys, *OPTIONAL_KEYS) if f"`{key}`" not in page] == []
