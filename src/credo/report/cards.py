@@ -11,6 +11,7 @@ from credo.model.hybrid import HybridModel
 from credo.model.undirected import UndirectedModel
 from credo.model.variable import Variable
 from credo.report.layout import Layout, Point, lay_out
+from credo.report.placing import as_placed
 from credo.report.rows import Arc
 
 HEADER, ROW, FOOT = 30, 24, 5
@@ -44,11 +45,15 @@ def drawing_of(model: Model | HybridModel, with_states: bool = True) -> Drawing:
         raise TooLarge(f"The graph is too large to draw: over {_MOST_ARCS:,} arcs.")
     arcs = list(dict.fromkeys(arcs))
     sizes = [_size(title_of(v), v.states if with_states else ()) for v in variables]
-    return Drawing(variables, sizes, arcs, is_directed, lay_out(sizes, arcs))
+    # Each submodel is a canvas of its own.
+    is_one_canvas = len({variable.appearance.submodel for variable in variables}) == 1
+    centres = [variable.appearance.position for variable in variables]
+    placed = as_placed(centres, sizes, arcs) if is_one_canvas else None
+    return Drawing(variables, sizes, arcs, is_directed, placed or lay_out(sizes, arcs))
 
 
 def title_of(variable: Variable) -> str:
-    return variable.appearance.title.strip() or variable.name
+    return " ".join(variable.appearance.title.split()) or variable.name
 
 
 def shortened(text: str, room: float, letter: float) -> str:
