@@ -67,3 +67,24 @@ def test_the_version(command):
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
     assert credo.__version__ == declared
     assert command("--version") == (0, f"credo {declared}\n", "")
+
+
+@pytest.mark.parametrize("path", [INCIDENTS / "incidents.yaml", *EXAMPLES.glob("*/pump.yaml")])
+def test_a_stray_keyword_is_blamed_on_the_method_that_was_called(path):
+    net = credo.load(path)
+    for name, arguments in (("query", ["x"]), ("marginals", []), ("probability", ["x"])):
+        with pytest.raises(TypeError, match=rf"\.{name}\(\) got an unexpected .* 'evidnce'"):
+            getattr(net, name)(*arguments, evidnce={})
+    with pytest.raises(credo.Error, match="sampling"):
+        net.marginals(seed=0)
+
+
+def test_slips_in_the_options_of_learning():
+    cases = INCIDENTS / "incidents.csv"
+    for function in (credo.evaluate, credo.diagnose):
+        with pytest.raises(credo.DataError, match='Did you mean "smoothing"'):
+            function(cases, target="cause", smothing=1)
+    with pytest.raises(TypeError, match=r"arc_confidence\(\) got an unexpected"):
+        credo.arc_confidence(cases, structure="general")
+    with pytest.raises(credo.DataError, match="columns maps a name"):
+        credo.learn(cases, target="cause", columns=["delay"])

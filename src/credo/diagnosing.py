@@ -66,7 +66,7 @@ def diagnose(
     if report is not None:
         check_report(report)
     if model is None:
-        recipe = Recipe(target, **options)
+        recipe = Recipe.of(target, options)
         survey = surveyed(table, recipe)
         job, learned = with_learning(recipe, survey, terms)
         found, learning = facts(survey, learned), (recipe, survey)

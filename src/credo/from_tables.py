@@ -61,17 +61,29 @@ def evaluate(
         net = given_network(model, options)
         source = open_table(table, net.variables)
         return evaluation.of_model(net._solver.engine, net._model.variables, source, target)
-    recipe = Recipe(target, **options)
+    recipe = Recipe.of(target, options)
     return evaluation.cross_validated(recipe, surveyed(table, recipe), folds, seed)
 
 
-def arc_confidence(table: Any, *, bootstrap: int = 100, seed: int = 0, **options: Any) -> Any:
+def arc_confidence(
+    table: Any,
+    *,
+    bootstrap: int = 100,
+    seed: int = 0,
+    target: str | None = None,
+    columns: Mapping[str, Any] | None = None,
+    weights: Any = None,
+    score: str | None = None,
+    require: Sequence[tuple[str, str]] = (),
+    forbid: Sequence[tuple[str, str]] = (),
+    max_parents: int | None = None,
+) -> Any:
     """A pandas frame of arcs, by how often `bootstrap` searches on resampled rows find them.
 
     `strength` is the share of graphs that join the two, and `direction` the share of those that
-    point from `parent` to `child`. The `options` are those of `learn`.
+    point from `parent` to `child`. The other options are those of `learn`.
     """
-    recipe = Recipe(structure="general", **options)
+    recipe = Recipe(target, "general", None, columns, weights, score, require, forbid, max_parents)
     survey = surveyed(table, recipe)
     if survey.whole:
         notice(f"{survey.sampling()} to resample.")

@@ -8,11 +8,11 @@ from fractions import Fraction
 from functools import cache
 from itertools import product, repeat
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, overload
 
 from credo.errors import DataError, TooLarge, quoted
 from credo.face import Face
-from credo.inference.answers import Assignment, Distribution, Marginals, Sampling, Verdict
+from credo.inference.answers import Assignment, Distribution, Marginals, Verdict
 from credo.inference.evidence import (
     Conditions,
     Evidence,
@@ -50,7 +50,8 @@ class Questions(Face[Kind]):
 
     A finding is a state, a set of states, or a mapping from each state to its likelihood. `do` sets
     variables by intervention. `exact` gives Fractions. `method` may be "enumeration" or, for
-    posteriors, a sampler such as "guided", which gives `Estimate`s."""
+    posteriors, a sampler such as "guided", which gives `Estimate`s. It stops at a count of
+    `samples`, a 95% interval's half-width (`precision`) or `seconds`, whichever comes first."""
 
     __slots__ = ("_everything", "_solver")
     _everything: tuple[Scope, ...]
@@ -74,20 +75,25 @@ class Questions(Face[Kind]):
         do: Intervention = None,
         method: str = METHODS[0],
         exact: bool = False,
-        **sampling: Unpack[Sampling],
+        samples: int | None = None,
+        precision: float | None = None,
+        seconds: float | None = None,
+        seed: int | None = None,
     ) -> Distribution:
         """The posterior of one variable, or the joint posterior of a list of them."""
-        scope, states = self._scope(variable), self._model.variables.states
-        setting = self._setting(do, method, exact)
+        variables, are_several = self._model.variables, _are_several(variable)
+        scope, setting = self._scope(variable), self._setting(do, method, exact)
         self._check_joint(scope)
-        if sampling or method not in METHODS:
-            return self._estimates(evidence, (scope,), setting, _are_several(variable), sampling)[0]
-        conditions = self._conditions(evidence)
+        if method not in METHODS or not (samples is precision is seconds is seed is None):
+            sampling = samples, precision, seconds, seed
+            return self._estimates(evidence, (scope,), setting, are_several, *sampling)[0]
+        conditions = read_evidence(variables, evidence)
         try:
             probabilities = self._solver.posteriors(conditions, (scope,), setting)
         except TooLarge as error:
             raise or_estimate(error) from None
-        keys = product(*(states[v] for v in scope)) if _are_several(variable) else states[scope[0]]
+        states = variables.states
+        keys = product(*(states[v] for v in scope)) if are_several else states[scope[0]]
         return Distribution(zip(keys, probabilities, strict=True))
 
     def marginals(
@@ -97,12 +103,16 @@ class Questions(Face[Kind]):
         do: Intervention = None,
         method: str = METHODS[0],
         exact: bool = False,
-        **sampling: Unpack[Sampling],
+        samples: int | None = None,
+        precision: float | None = None,
+        seconds: float | None = None,
+        seed: int | None = None,
     ) -> dict[str, Distribution]:
         """The posterior of every variable, from one forward and one backward pass."""
         variables, setting = self._model.variables, self._setting(do, method, exact)
-        if sampling or method not in METHODS:
-            estimates = self._estimates(evidence, self._everything, setting, False, sampling)
+        if method not in METHODS or not (samples is precision is seconds is seed is None):
+            sampling = samples, precision, seconds, seed
+            estimates = self._estimates(evidence, self._everything, setting, False, *sampling)
             return Marginals(zip(variables.names, estimates, strict=True))
         conditions = read_evidence(variables, evidence)
         try:
@@ -355,12 +365,12 @@ class Questions(Face[Kind]):
         wanted: tuple[Scope, ...],
         setting: Setting,
         by_tuples: bool,
-        sampling: Sampling,
+        *sampling: Any,
     ) -> Sequence[Distribution]:
         from credo.sampling.estimating import estimates
 
         conditions = self._conditions(evidence)
-        return estimates(self._solver, conditions, wanted, setting, by_tuples, **sampling)
+        return estimates(self._solver, conditions, wanted, setting, by_tuples, *sampling)
 
     def _check_joint(self, scope: Scope) -> None:
         if len(scope) > 1 and self._solver.engine.factors.entries(scope) > MAX_JOINT_STATES:

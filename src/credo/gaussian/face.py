@@ -112,9 +112,20 @@ class Continuous(Questions[Any]):
         return d_separation(graph, *self._groups(first, second, given))
 
     def query(
-        self, variable: Names, evidence: Evidence = None, *, do: Intervention = None, **how: Any
+        self,
+        variable: Names,
+        evidence: Evidence = None,
+        *,
+        do: Intervention = None,
+        method: str = METHODS[0],
+        exact: bool = False,
+        samples: int | None = None,
+        precision: float | None = None,
+        seconds: float | None = None,
+        seed: int | None = None,
     ) -> Any:
-        model, (case, acts) = self._model, self._case(evidence, do, how)
+        self._check_settings(method, exact, samples, precision, seconds, seed)
+        model, (case, acts) = self._model, self._case(evidence, do)
         scope: Scope
         keys: Iterable[object]
         if isinstance(variable, str):
@@ -133,11 +144,21 @@ class Continuous(Questions[Any]):
         return Distribution(zip(keys, table.tolist(), strict=True))
 
     def marginals(
-        self, evidence: Evidence = None, *, do: Intervention = None, **how: Any
+        self,
+        evidence: Evidence = None,
+        *,
+        do: Intervention = None,
+        method: str = METHODS[0],
+        exact: bool = False,
+        samples: int | None = None,
+        precision: float | None = None,
+        seconds: float | None = None,
+        seed: int | None = None,
     ) -> dict[str, Any]:
+        self._check_settings(method, exact, samples, precision, seconds, seed)
         model = self._model
         wanted, asked = tuple(zip(range(model.first_normal))), tuple(range(len(model.normals)))
-        tables, mixtures = self._hybrid.posteriors(*self._case(evidence, do, how), wanted, asked)
+        tables, mixtures = self._hybrid.posteriors(*self._case(evidence, do), wanted, asked)
         answers = Marginals.fromkeys(model.names)
         for variable, table in zip(model.columns, tables, strict=False):
             answers[variable.name] = Distribution(zip(variable.states, table.tolist(), strict=True))
@@ -145,10 +166,17 @@ class Continuous(Questions[Any]):
         return answers
 
     def probability(
-        self, event: Evidence, evidence: Evidence = None, *, do: Intervention = None, **how: Any
+        self,
+        event: Evidence,
+        evidence: Evidence = None,
+        *,
+        do: Intervention = None,
+        method: str = METHODS[0],
+        exact: bool = False,
     ) -> float:
+        self._check_settings(method, exact)
         both, values = self._hybrid.reader.case(event, is_event=True)
-        case, acts = self._case(evidence, do, how)
+        case, acts = self._case(evidence, do)
         if values or any(isinstance(condition, Likelihood) for condition in both.others):
             raise DataError(
                 "An event is made of discrete states, without numbers or soft findings. For the "
@@ -159,7 +187,7 @@ class Continuous(Questions[Any]):
 
     def log_probability(self, evidence: Evidence, *, do: Intervention = None) -> float:
         try:
-            case = self._case(evidence, do, {})
+            case = self._case(evidence, do)
         except ImpossibleEvidence:
             return -math.inf
         return self._hybrid.log_density(*case)
@@ -197,15 +225,20 @@ class Continuous(Questions[Any]):
     ) -> "HybridCases":
         from credo.gaussian.sampling import HybridCases
 
-        return HybridCases(self._hybrid, count, *self._case(evidence, do, {}), blanks, seed)
+        return HybridCases(self._hybrid, count, *self._case(evidence, do), blanks, seed)
 
     def _position(self, variable: object) -> int:
         return self._model.columns.position(variable)
 
-    def _case(self, evidence: Evidence, do: Intervention, how: dict[str, Any]) -> tuple[Case, Case]:
-        for name, value in how.items():
-            if (name, value) not in (("method", METHODS[0]), ("exact", False)):
-                raise self._model.refusal(f"The setting {name}={value!r}")
+    def _check_settings(self, method: str, exact: bool, *sampling: object) -> None:
+        if method != METHODS[0]:
+            raise self._model.refusal(f"The setting method={method!r}")
+        if exact:
+            raise self._model.refusal(f"The setting exact={exact!r}")
+        if any(value is not None for value in sampling):
+            raise self._model.refusal("An estimate by sampling")
+
+    def _case(self, evidence: Evidence, do: Intervention) -> tuple[Case, Case]:
         acts = NOTHING if do is None else self._hybrid.reader.case(do)
         if acts.conditions.others:
             raise DataError("An intervention sets each of its variables to one state or number.")

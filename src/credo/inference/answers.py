@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 from credo import notebook
 from credo.errors import not_among
@@ -119,15 +119,6 @@ class Estimate(Distribution):
 
     def _figures(self, key: object) -> tuple[str, ...]:
         return share(self[key]), "+/-", share(self.standard_error[key])
-
-
-class Sampling(TypedDict, total=False):
-    """A sampler stops at a count, a 95% interval's half-width or a time, whichever comes first."""
-
-    samples: int | None
-    precision: float | None
-    seconds: float | None
-    seed: int | None
 
 
 class Assignment(dict[str, str]):

@@ -39,7 +39,19 @@ class Recipe(NamedTuple):
     forbid: Sequence[tuple[str, str]] = ()
     max_parents: int | None = None
 
+    @classmethod
+    def of(cls, target: str | None, options: Mapping[str, Any]) -> "Recipe":
+        """From the keywords of a function that passes them on to `learn`."""
+        for name in options:
+            if name not in cls._fields:
+                raise DataError(not_among(name, "learning option", cls._fields[1:]))
+        return cls(target, **options)
+
     def expected_columns(self) -> list[str]:
+        if not isinstance(self.columns, Mapping | None):
+            raise DataError(
+                'columns maps a name to how it is read, as in {"age": "number", "id": "ignore"}.'
+            )
         return [str(name) for name in (self.target, *(self.columns or ())) if name is not None]
 
     def survey(self, source: Source) -> Survey:

@@ -29,11 +29,10 @@ def estimates(
     wanted: Sequence[Scope],
     setting: Setting,
     by_tuples: bool,
-    *,
-    samples: int | None = None,
-    precision: float | None = None,
-    seconds: float | None = None,
-    seed: int | None = None,
+    samples: int | None,
+    precision: float | None,
+    seconds: float | None,
+    seed: int | None,
 ) -> list[Estimate]:
     """An estimate for each wanted scope. `by_tuples` asks for a joint distribution's keys."""
     method = setting.method
