@@ -88,3 +88,18 @@ def test_slips_in_the_options_of_learning():
         credo.arc_confidence(cases, structure="general")
     with pytest.raises(credo.DataError, match="columns maps a name"):
         credo.learn(cases, target="cause", columns=["delay"])
+
+
+@pytest.mark.parametrize("bad", [True, -1, 1.5, "2"])
+def test_every_count_and_seed_is_checked_alike(incidents, bad):
+    cases = incidents.sample(30, seed=1)
+    for call in (
+        lambda: incidents.sample(1, seed=bad),
+        lambda: incidents.explain("cause", seed=bad),
+        lambda: incidents.k_most_probable(bad),
+        lambda: incidents.fit(cases, max_iterations=bad),
+        lambda: credo.evaluate(cases, target="cause", seed=bad),
+        lambda: credo.evaluate(cases, target="cause", folds=bad),
+    ):
+        with pytest.raises(credo.DataError, match="must be a whole number of"):
+            call()

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import product, repeat
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, overload
 
+from credo.arguments import whole_number
 from credo.errors import DataError, TooLarge, quoted
 from credo.face import Face
 from credo.inference.answers import Assignment, Distribution, Marginals, Verdict
@@ -181,8 +181,7 @@ class Questions(Face[Kind]):
         do: Intervention = None,
     ) -> list[Assignment]:
         """The `k` likeliest assignments, best first. There are fewer if fewer are possible."""
-        if not isinstance(k, Integral) or k < 1:
-            raise DataError(f"k is a whole number above 0, not {k!r}.")
+        k = whole_number("k", k, 1)
         conditions, setting = self._conditions(evidence), self._setting(do)
         scope = tuple(range(len(self.variables))) if variables is None else self._scope(variables)
         if k > (most := max(1, min(MAX_ASSIGNMENTS, MAX_LISTED_STATES // len(scope)))):

@@ -64,7 +64,7 @@ def test_cases_that_a_model_rules_out_are_reported():
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"folds": 1}, "from 2 to"), ({"folds": 99}, "from 2 to"), ({"seed": -1}, "seed")],
+    [({"folds": 1}, "2 or more"), ({"folds": 99}, "there are 50"), ({"seed": -1}, "seed")],
 )
 def test_bad_options(incidents, options, message):
     with pytest.raises(credo.DataError, match=message):

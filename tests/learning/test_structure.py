@@ -324,9 +324,9 @@ def test_a_borderline_arc_is_found_about_half_the_time():
         ({"require": ("a", "b")}, "list of pairs"),
         ({"forbid": zip("ab", "bc", strict=True)}, "list of pairs"),
         ({"score": "aic"}, "Scores: bic, bdeu"),
-        *[({"max_parents": bad}, "parent limit is a whole") for bad in (-1, 1.5, "2", True)],
-        *[({"bootstrap": bad}, "resamples is a whole") for bad in (0, 2.5, None)],
-        ({"seed": -1}, "seed is a whole"),
+        *[({"max_parents": bad}, "parent limit must be a whole") for bad in (-1, 1.5, "2", True)],
+        *[({"bootstrap": bad}, "resamples must be a whole") for bad in (0, 2.5, None)],
+        ({"seed": -1}, "seed must be a whole"),
     ],
 )
 def test_bad_options(options, message):

@@ -1,11 +1,10 @@
 """What is to be explained, by position."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral
 from typing import Any, NamedTuple
 
+from credo.arguments import whole_number
 from credo.decision.choice import Utilities
-from credo.errors import DataError, quoted
 from credo.inference.evidence import Conditions, Evidence, read_evidence
 from credo.model import Model
 
@@ -33,8 +32,7 @@ def read_request(
     variables = model.variables
     position = variables.position(target)
     rival = None if against is None else variables[position].position(against)
-    if not isinstance(seed, int | Integral) or seed < 0:
-        raise DataError(f"The seed is a whole number of 0 or more, not {quoted(seed)}.")
+    seed = whole_number("A seed", seed, 0)
     payoffs, numbers = None, list[float]()
     if any(stake is not None for stake in stakes):
         from credo.decision.case import read_case

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
 from credo import progress
+from credo.arguments import whole_number
 from credo.arrays import BLANK, Codes, Floats, likeliest
 from credo.errors import DataError, counted, notice, quoted
 from credo.inference.engine import Engine
@@ -72,12 +72,9 @@ def cross_validated(recipe: Recipe, survey: Survey, folds: int, seed: int) -> Ev
     if causes is None:
         raise DataError("An evaluation needs a target.")
     known = np.flatnonzero(causes >= 0)
-    if not (isinstance(folds, Integral) and 2 <= folds <= len(known)):
-        raise DataError(
-            f"Folds are a whole number from 2 to the {len(known):,} known cases, not {folds!r}."
-        )
-    if not isinstance(seed, Integral) or seed < 0:
-        raise DataError(f"A seed must be a whole number of 0 or more, not {seed!r}.")
+    if whole_number("The number of folds", folds, 2) > len(known):
+        raise DataError(f"{folds:,} folds need as many known cases, and there are {len(known):,}.")
+    whole_number("A seed", seed, 0)
     if survey.whole:
         notice(f"{survey.sampling()} to cross-validate on.")
     weights = np.ones(len(causes)) if survey.weights is None else survey.weights

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable
-from numbers import Integral, Real
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
 from credo import progress
+from credo.arguments import whole_number
 from credo.arrays import Codes, Flags, Floats
 from credo.errors import DataError, listing, notice
 from credo.inference.engine import MEMORY_LIMIT, Engine
@@ -38,10 +39,8 @@ def check_settings(
     for name, count in (("Smoothing", smoothing or 0), ("The prior", prior)):
         if not (isinstance(count, Real) and 0 <= count < 1e100):
             raise DataError(f"{name} is a count of cases, 0 or more, and not {count!r}.")
-    if max_iterations is not None and not (
-        isinstance(max_iterations, Integral) and max_iterations > 0
-    ):
-        raise DataError(f"max_iterations is a whole number above 0, not {max_iterations!r}.")
+    if max_iterations is not None:
+        whole_number("max_iterations", max_iterations, 1)
 
 
 def imagined_counts(

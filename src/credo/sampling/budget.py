@@ -3,9 +3,10 @@
 import math
 import secrets
 import time
-from numbers import Integral, Real
+from numbers import Real
 
 from credo import progress
+from credo.arguments import whole_number
 from credo.errors import DataError
 from credo.inference.answers import Z_95
 
@@ -13,14 +14,6 @@ DEFAULT_SAMPLES = 100_000
 MOST_SAMPLES = 10**12
 _MOST_CELLS = 2_000_000_000  # Where the search for a precision ends, if nothing else ends it.
 _CELLS_A_SECOND = 10_000_000  # A guess, which only sets the effort spent on proposals.
-
-
-def whole_number(name: str, value: object, least: int, most: float = math.inf) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
-        raise DataError(f"{name} must be a whole number of {least} or more, not {value!r}.")
-    if int(value) > most:
-        raise DataError(f"{name} must be at most {most:,}.")
-    return int(value)
 
 
 def is_number(value: object) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from credo import progress
+from credo.arguments import whole_number
 from credo.arrays import BLANK, Codes, Integers
 from credo.errors import TooLarge
 from credo.inference.evidence import Conditions
@@ -13,7 +14,7 @@ from credo.inference.planner import byte_size
 from credo.inference.solver import Setting, Solver
 from credo.model.directed import DirectedModel
 from credo.parallel import in_threads
-from credo.sampling.budget import MOST_SAMPLES, entropy_of, share_of_blanks, whole_number
+from credo.sampling.budget import MOST_SAMPLES, entropy_of, share_of_blanks
 from credo.sampling.direct import Direct, Stream
 from credo.sampling.problem import Problem
 

@@ -7,9 +7,10 @@ from typing import TypeAlias
 import numpy as np
 
 from credo import progress
+from credo.arguments import whole_number
 from credo.arrays import Codes, Floats
 from credo.learning.structure.finding import searched
-from credo.learning.structure.options import Search, check_whole
+from credo.learning.structure.options import Search
 from credo.model.graph import Parents
 from credo.model.variable import Variables
 
@@ -30,8 +31,8 @@ def arc_confidence(
     An arc that an equivalent graph has the other way round counts half for each direction.
     """
     search.check(variables)
-    check_whole(replicates, "The number of resamples", 1)
-    check_whole(seed, "The seed", 0)
+    whole_number("The number of resamples", replicates, 1)
+    whole_number("A seed", seed, 0)
     weights = np.ones(codes.shape[1]) if weights is None else weights
     total = float(weights.sum())
     # A weight is a count of cases, unless the weights add up to less than the rows.

@@ -1,9 +1,9 @@
 """What a search is asked for."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import NamedTuple
 
+from credo.arguments import whole_number
 from credo.errors import DataError, ModelError, counted, not_among, printable, quoted
 from credo.model.graph import parents_first
 from credo.model.table import table_shape
@@ -30,7 +30,7 @@ class Search(NamedTuple):
         if self.score not in SCORES:
             raise DataError(not_among(self.score, "score", SCORES))
         if self.max_parents is not None:
-            check_whole(self.max_parents, "The parent limit", 0)
+            whole_number("The parent limit", self.max_parents, 0)
         for arc in sorted(set(self.required) & set(self.forbidden)):
             shown = " -> ".join(printable(variables.names[end]) for end in arc)
             raise DataError(f"The arc {shown} is both required and forbidden.")
@@ -46,8 +46,3 @@ class Search(NamedTuple):
                     f"but the parent limit is {self.max_parents}."
                 )
             table_shape(variables.at((*own, child)))
-
-
-def check_whole(number: object, what: str, least: int) -> None:
-    if isinstance(number, bool) or not isinstance(number, Integral) or int(number) < least:
-        raise DataError(f"{what} is a whole number, {least} or more, and not {number!r}.")
