@@ -3,7 +3,9 @@ import subprocess
 import sys
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 
+import pandas as pd
 import pytest
 from models import AB, EXAMPLES, INCIDENTS, ROOT
 
@@ -103,3 +105,12 @@ def test_every_count_and_seed_is_checked_alike(incidents, bad):
     ):
         with pytest.raises(credo.DataError, match="must be a whole number of"):
             call()
+
+
+@pytest.mark.parametrize("blank", [None, float("nan"), Decimal("NaN"), pd.NA, pd.NaT])
+def test_every_kind_of_model_knows_a_blank(incidents, blank):
+    pump = credo.load(EXAMPLES / "continuous/pump.yaml")
+    assert incidents.query("cause", {"delay": blank}) == incidents.query("cause")
+    assert pump.query("fault", {"flow": blank}) == pump.query("fault")
+    with pytest.raises(credo.DataError, match='"angle" has no value'):
+        credo.load(EXAMPLES / "fuzzy/pendulum.yaml").evaluate({"angle": blank, "rate": 0})

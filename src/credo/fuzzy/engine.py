@@ -19,6 +19,7 @@ from credo.fuzzy.variables import LinguisticVariable
 from credo.kernels import fuzzy_records as records
 from credo.model.labels import Labels
 from credo.model.measurements import PLAIN
+from credo.model.numbers import is_missing
 from credo.parallel import in_threads
 
 COLD_CALLS, COLD_SECONDS = 20, 0.3
@@ -131,7 +132,7 @@ def _number(variable: LinguisticVariable, given: Any) -> float:
     except (TypeError, ValueError, OverflowError):
         value = math.nan
     if not math.isfinite(value):
-        if given is None or str(given).strip().lower() in ("", "nan", "<na>"):
+        if is_missing(given) or str(given).strip().lower() in ("", "nan"):
             raise DataError(f"{name} has no value. A fuzzy system needs a number for every input.")
         raise DataError(f"{name} is {quoted(given)}, which is not plainly a finite number.")
     low, high = variable.range or (value, value)

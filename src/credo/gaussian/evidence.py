@@ -10,6 +10,7 @@ from credo.errors import DataError, Error, ImpossibleEvidence, quoted
 from credo.inference.evidence import Conditions, Evidence, read_evidence
 from credo.model.hybrid import LARGEST, HybridModel, Normal
 from credo.model.labels import tidy
+from credo.model.numbers import is_missing
 from credo.model.variable import Variables
 
 
@@ -86,7 +87,7 @@ def _number(normal: Normal, value: object) -> float:
     text = tidy(str(value))
     if text in normal.spellings:
         return normal.spellings[text]
-    if value is None or (not isinstance(value, str) and text.lower() in ("nan", "<na>", "nat")):
+    if is_missing(value):
         return math.nan
     if isinstance(value, str):
         number = normal.notation.read(text)

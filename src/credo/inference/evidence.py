@@ -10,7 +10,7 @@ from credo.arrays import Array
 from credo.errors import DataError, ImpossibleEvidence, TooLarge, listing, quoted
 from credo.model import formula
 from credo.model.formula import Among, Formula
-from credo.model.numbers import read_number
+from credo.model.numbers import is_missing, read_number
 from credo.model.variable import Variable, Variables
 
 Evidence: TypeAlias = Mapping[str, Any] | str | Sequence[Mapping[str, Any] | str] | None
@@ -91,11 +91,7 @@ def _finding(position: int, variable: Variable, value: object) -> Among | Likeli
         )
     if isinstance(value, set | frozenset | list | tuple):
         allowed = set(map(variable.position, value))
-    elif (
-        value is None
-        or (not isinstance(value, str) and str(value) in ("nan", "<NA>", "NaT"))
-        or variable.spells_blank(value)
-    ):
+    elif is_missing(value) or variable.spells_blank(value):
         return None
     else:
         allowed = {variable.position(value)}

@@ -16,6 +16,13 @@ _RATIO = re.compile(r"\s*(\d{1,300})\s*/\s*([1-9]\d{0,299})\s*", re.ASCII)
 _NOT_ZERO = re.compile(r"[^eE]*[1-9]")
 
 
+def is_missing(value: object) -> bool:
+    """None, or a blank of NumPy or pandas. Whether a text is blank is for its variable to say."""
+    return value is None or (
+        not isinstance(value, str) and str(value).lower() in ("nan", "<na>", "nat")
+    )
+
+
 def read_number(value: Any, holder: str, failure: type[Error]) -> Number:
     """A float, or a Fraction if it was given as one or as text such as 1/3."""
     try:
