@@ -170,3 +170,11 @@ def test_random_decisions_match_the_joint_table(seed, monkeypatch):
     monkeypatch.setattr(stability, "MOST_SUMMED", 0)
     estimate, error = decide().stability
     assert estimate == approx(stands, abs=4 * error + 1e-12)
+
+
+def test_stability_is_exact_where_near_findings_screen_off_the_far_ones():
+    def chain(length):
+        links = {f"x{k + 1}": binary([0.8, 0.3], f"x{k}") for k in range(length)}
+        return credo.Network({"x0": binary([0.4])} | links)
+
+    assert chain(60).decide(GO, target="x0").stability == approx((0.4 * 0.8 + 0.6 * 0.3, 0))

@@ -31,7 +31,7 @@ from credo.model import Model
 from credo.model.graph import common_cause
 from credo.model.variable import Variable
 from credo.network import load
-from credo.tables.cells import is_blank
+from credo.tables.blanks import is_blank
 
 _BITS_WORTH_A_QUESTION = 0.01
 _UNKNOWN, _WHY, _UNDO, _STOP = "unknown", "why", "undo", "stop"
@@ -158,7 +158,7 @@ class Consultation:
             yield f"With the questions that may follow, it gains {net} beyond their cost."
         rows = [
             (state, f"{p.sum():.3f}", case.utilities.decide(p / p.sum(), self.numbers).action)
-            for state, p in zip(variable.states, case.joints[question].T, strict=True)
+            for state, p in zip(variable.states, case.joint(question).T, strict=True)
             if p.any()
         ]
         then = "Most probable then" if case.in_bits else "Best action then"

@@ -13,7 +13,7 @@ from credo.arrays import Floats
 from credo.errors import DataError, TooLarge, quoted
 from credo.model.labels import folded, tidy
 from credo.model.measurements import parse
-from credo.tables.cells import is_blank
+from credo.tables.blanks import is_blank
 from credo.tables.small import Small
 from credo.tables.spreadsheet import unguarded
 

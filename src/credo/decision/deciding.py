@@ -1,14 +1,14 @@
 """The decision for one case, and what else could be asked about it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from credo import notebook
-from credo.arrays import Flags, Floats
+from credo.arrays import Codes, Flags, Floats
 from credo.decision.asking import (
     AskCosts,
     information_gain,
@@ -66,13 +66,14 @@ class Situation:
         self.probabilities = np.array(solver.posteriors(conditions, (self.scope,), setting))
         self.engine, (states, likelihoods) = solver.prepared(conditions, setting)
         self.findings = Findings(states, [(v, (w / w.max()).astype(float)) for v, w in likelihoods])
-        self.variables = solver.model.variables
+        self.variables, self._question = solver.model.variables, (solver, conditions, setting)
         self.questions = tuple(
             variable
             for variable in np.flatnonzero(np.isfinite(ask_costs)).tolist()
             if variable not in self.findings.states and variable != self.scope[0]
         )
         self.ask_costs = ask_costs[list(self.questions)]
+        self._sizes = np.array([self.variables.sizes[v] for v in self.questions], int)
         self._shape = [self.variables.sizes[variable] for variable in self.scope]
 
     @cached_property
@@ -84,20 +85,40 @@ class Situation:
         logs = numpy_runner.run(self.engine.plan(sliced, (self.scope,)), sliced.logs(), LOGS)[1]
         return sliced.whole((self.scope,), [logs > -np.inf], bool)
 
+    def joint(self, question: int) -> Floats:
+        """P(outcome, answer) for the question at this position."""
+        start = self._sizes[:question].sum()
+        return self._joints[:, start : start + self._sizes[question]]
+
+    def draw(self, count: int) -> Iterable[Codes]:
+        from credo.sampling.cases import Cases
+
+        solver, conditions, setting = self._question
+        return Cases(solver, count, conditions, setting, blanks=0, seed=0).batches()
+
     @cached_property
-    def joints(self) -> list[Floats]:
-        """For each question, P(outcome, answer)."""
+    def _joints(self) -> Floats:
+        """As [outcome, the questions' states end to end]."""
         outcomes = np.flatnonzero(self.probabilities)
+        joints = np.zeros((len(self.probabilities), self._sizes.sum()))
         if len(outcomes) > len(self.questions):
-            return list(map(self._joint_with, self.questions))
-        sizes = [self.variables.sizes[variable] for variable in self.questions]
-        joint = np.zeros((len(self.probabilities), sum(sizes)))
-        for outcome in outcomes:
-            put_in = zip(self.scope, map(int, np.unravel_index(outcome, self._shape)), strict=True)
-            findings = Findings({**self.findings.states, **dict(put_in)}, self.findings.likelihoods)
-            given = self.engine.solve(findings, tuple(zip(self.questions)))[1]
-            joint[outcome] = self.probabilities[outcome] * given
-        return np.split(joint, np.cumsum(sizes)[:-1], axis=1)
+            return np.hstack([joints[:, :0], *map(self._joint_with, self.questions)])
+        states, likelihoods = self.findings
+        cases = [
+            Findings({**states, **dict(zip(self.scope, outcome, strict=True))}, likelihoods)
+            for outcome in np.transpose(np.unravel_index(outcomes, self._shape)).tolist()
+        ]
+        joints[outcomes] = self.engine.solve_each(cases, tuple(zip(self.questions)))
+        joints *= self.probabilities[:, None]
+        return joints
+
+    def _measured(self, measure: Callable[[Floats], Floats]) -> Floats:
+        """Questions of one size are measured together, as [outcome, answer, question]."""
+        values, starts = np.empty(len(self.questions)), self._sizes.cumsum() - self._sizes
+        for size in set(self._sizes.tolist()):
+            alike = self._sizes == size
+            values[alike] = measure(self._joints[:, starts[alike] + np.arange(size)[:, None]])
+        return values
 
     def _joint_with(self, *asked: int) -> Floats:
         """With an axis of outcomes, and one for each variable."""
@@ -116,7 +137,7 @@ class Situation:
 
     def look_ahead(self) -> LookAhead | None:
         """Among as many of the most informative questions as fit in a small table."""
-        bits = np.array([information_gain(joint[..., None])[0] for joint in self.joints])
+        bits = self._measured(information_gain)
         at_most = (self.table.max(axis=0) @ self.probabilities) - max(
             self.table @ self.probabilities
         )
@@ -138,18 +159,20 @@ class Situation:
 
     @cached_property
     def values(self) -> Floats:
-        return np.array([value_of_information(self.table, j[..., None])[0] for j in self.joints])
+        return self._measured(partial(value_of_information, self.table))
 
     @cached_property
     def gains(self) -> Floats:
         """In bits, about the target alone."""
-        about = (j.reshape(self._shape[0], -1, j.shape[1], 1).sum(axis=1) for j in self.joints)
-        return np.array([information_gain(joint)[0] for joint in about])
+        return self._measured(
+            lambda j: information_gain(j.reshape(self._shape[0], -1, *j.shape[1:]).sum(axis=1))
+        )
 
     def by_question(self, values: Floats) -> dict[str, float]:
         """The highest first."""
         order = np.argsort(-values.round(12), kind="stable").tolist()
-        return {self.variables.names[self.questions[k]]: float(values[k]) for k in order}
+        names, figures = self.variables.names, values.tolist()
+        return {names[self.questions[k]]: figures[k] for k in order}
 
 
 @dataclass(frozen=True)
@@ -227,7 +250,13 @@ class Decision(Choice):
         if self.value_of_perfect_information == 0:
             return Stability(1.0)
         return stability(
-            case.engine, case.findings, case.questions, case.scope, case.table, self._position
+            case.engine,
+            case.findings,
+            case.questions,
+            case.scope,
+            case.table,
+            self._position,
+            case.draw,
         )
 
     def __getstate__(self) -> dict[str, Any]:

@@ -22,7 +22,6 @@ from credo.model.factors import Scope
 from credo.model.labels import folded, tidy
 from credo.model.measurements import PLAIN, parse
 from credo.model.variable import Variable, Variables
-from credo.tables.opening import open_table
 from credo.tables.small import Small, read_small
 from credo.tables.spreadsheet import unguarded
 
@@ -141,6 +140,8 @@ def _from_mapping(given: Mapping[Any, Any], named: list[Variable], kind: str) ->
 
 def _from_table(table: Any, variables: Variables) -> Small:
     """With no column `action`, the actions are a pandas frame's index, or the first column."""
+    from credo.tables.opening import open_table  # Amounts in a mapping need not wait for Arrow.
+
     if hasattr(table, "reset_index") and table.index.inferred_type == "string":
         has_actions = "action" in (folded(str(name)) for name in getattr(table, "columns", ()))
         table = table if has_actions else table.rename_axis("action").reset_index()
@@ -202,7 +203,7 @@ def _rows(
         cut = (slice(None) if state is None else state for state in states[row])
         part = rows[(actions[names[row]], *cut, ...)]
         key = (names[row], *states[row])
-        if key in seen or any(not named[k] > named[row] for k in np.unique(part[part >= 0])):
+        if key in seen or any(not named[k] > named[row] for k in set(part[part >= 0].tolist())):
             where = " for the same states" if any(columns) else ""
             raise DataError(
                 f"{written.place(row, 0)}: lists the action {quoted(names[row])} twice{where}."

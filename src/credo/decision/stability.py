@@ -1,28 +1,29 @@
 """The probability that a decision would stand once more is known.
 
 This is the same-decision probability of Choi, Xue and Darwiche. It is summed over all answers
-where they are few, and otherwise over a seeded sample of them.
+that could matter where they are few, and otherwise over a seeded sample of them.
 """
 
 import math
+from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from credo.arrays import Flags, Floats, Integers
+from credo.arrays import Codes, Flags, Floats
 from credo.decision.choice import among_best
 from credo.errors import TooLarge
-from credo.inference import numpy_runner
 from credo.inference.engine import Engine
 from credo.inference.findings import Findings, Sliced
-from credo.inference.plan import Plan
-from credo.inference.semirings import LOGS
-from credo.model.factors import Scope
+from credo.model.factors import Factors, Scope
 
 MOST_SUMMED = 1 << 20
 SAMPLES, _FEWEST_SAMPLES = 10_000, 200
 _TERMS_FOR_SAMPLES, _TERMS_A_STEP = 2_000_000_000, 20_000
-_ENTRIES_AT_ONCE = 1 << 20
+_MOST_ENTRIES = 1 << 24
+
+Draw = Callable[[int], Iterable[Codes]]  # That many cases from the posterior, in batches.
 
 
 class Stability(NamedTuple):
@@ -33,10 +34,18 @@ class Stability(NamedTuple):
 
 
 def stability(
-    engine: Engine, findings: Findings, rest: Scope, scope: Scope, table: Floats, action: int
+    engine: Engine,
+    findings: Findings,
+    rest: Scope,
+    scope: Scope,
+    table: Floats,
+    action: int,
+    draw: Draw,
 ) -> Stability:
     """That `action` is still among the best after seeing `rest`. No likelihood exceeds 1."""
-    if not rest:
+    island = _island(engine.factors, findings, rest, scope)
+    shore = {*scope, *chain(*(engine.factors.scopes[table] for table in island))}
+    if not (rest := tuple(variable for variable in rest if variable in shore)):
         return Stability(1.0)
     hidden = tuple(variable for variable in scope if variable not in rest)
     everything = (*scope, *(variable for variable in rest if variable not in scope))
@@ -47,9 +56,37 @@ def stability(
             pass
         else:
             return Stability(_summed(engine, joint, scope, hidden, table, action))
-    stands = _sampled(engine, findings, rest, scope, table, action)
+    seen = {variable: state for variable, state in findings.states.items() if variable in shore}
+    # Numbered afresh: those seen already, then those to be drawn, then the hidden ones.
+    number = {v: k for k, v in enumerate(dict.fromkeys([*seen, *rest, *sorted(shore)]))}
+    sizes = [engine.factors.sizes[variable] for variable in number]
+    parts = [(engine.factors.scopes[table], engine.factors.tables[table]) for table in island]
+    parts += [((v,), weights) for v, weights in findings.likelihoods if v in shore]
+    parts += [((v,), np.ones(sizes[number[v]])) for v in scope]
+    scopes = [tuple(map(number.__getitem__, own)) for own, _ in parts]
+    factors = Factors(sizes, scopes, [part for _, part in parts], None)
+    outcome = tuple(map(number.__getitem__, scope))
+    stands = _sampled(Engine(factors, engine.memory_limit), seen, rest, outcome, table, draw)[
+        action
+    ]
     smoothed = (stands.sum() + 1) / (len(stands) + 2)  # So that a sample never looks exact.
     return Stability(float(stands.mean()), math.sqrt(smoothed * (1 - smoothed) / len(stands)))
+
+
+def _island(factors: Factors, findings: Findings, rest: Scope, scope: Scope) -> list[int]:
+    """The tables that still bear on the outcome once `rest` is seen too."""
+    holders: dict[int, list[int]] = {}
+    for table in factors.bearing_on(chain(scope, rest, *findings.pattern)):
+        for variable in factors.scopes[table]:
+            holders.setdefault(variable, []).append(table)
+    for variable in chain(rest, findings.states):
+        holders.pop(variable, None)
+    island, waiting = set(), list(scope)
+    while waiting:
+        for table in holders.pop(waiting.pop(), ()):
+            island.add(table)
+            waiting += factors.scopes[table]
+    return sorted(island)
 
 
 def _summed(
@@ -66,52 +103,20 @@ def _summed(
 
 
 def _sampled(
-    engine: Engine, findings: Findings, rest: Scope, scope: Scope, table: Floats, action: int
+    engine: Engine, seen: dict[int, int], rest: Scope, scope: Scope, table: Floats, draw: Draw
 ) -> Flags:
+    """Whether each action is among the best, in each case drawn."""
     from credo.inference.batch import Posteriors, distinct_cases
 
-    # A soft finding becomes a child that is seen, since a table of cases holds only states.
-    factors, seen = engine.factors, dict(findings.states)
-    for variable, weights in findings.likelihoods:
-        child = len(factors.sizes)
-        factors = factors.with_gates([((variable, child), np.stack([1 - weights, weights], 1))])
-        seen[child] = 1
-    engine = Engine(factors, engine.memory_limit) if findings.likelihoods else engine
-    observed = (*seen, *rest)
+    observed = tuple(range(len(seen) + len(rest)))
     answer, count = Posteriors(engine, observed, (scope,), 1), SAMPLES
     if not answer.runner:
-        plan = engine.plan(Sliced(factors, Findings(dict.fromkeys(observed, 0)), scope), (scope,))
-        affordable = _TERMS_FOR_SAMPLES // (plan.cost + _TERMS_A_STEP * len(plan.steps))
-        count = min(max(affordable, _FEWEST_SAMPLES), count)
-    count = min(count, max(_FEWEST_SAMPLES, 16 * _ENTRIES_AT_ONCE // table.shape[1]))
-    drawn = _drawn(engine, Sliced(factors, Findings(seen), rest), count)
-    cases, of_sample = distinct_cases(np.array([drawn[v] for v in observed], np.int16))
-    stands: Flags = among_best(table, answer(cases)[1])[0][action, of_sample]
+        sliced = Sliced(engine.factors, Findings(dict.fromkeys(observed, 0)), scope)
+        plan = engine.plan(sliced, (scope,))
+        count = min(count, _TERMS_FOR_SAMPLES // (plan.cost + _TERMS_A_STEP * len(plan.steps)))
+    count = max(_FEWEST_SAMPLES, min(count, _MOST_ENTRIES // table.shape[1]))
+    given = np.array(list(seen.values()), np.int16).repeat(count).reshape(len(seen), count)
+    drawn = np.hstack([codes[list(rest)] for codes in draw(count)])
+    cases, of_sample = distinct_cases(np.vstack([given, drawn]))
+    stands: Flags = among_best(table, answer(cases)[1])[0][:, of_sample]
     return stands
-
-
-def _drawn(engine: Engine, sliced: Sliced, count: int) -> dict[int, Integers]:
-    """Exact draws from the posterior: sum all variables out, and draw them in reverse order."""
-    plan = engine.plan(sliced, ())
-    every = range(len(plan.scopes))
-    keeping = Plan(plan.sizes, plan.scopes, plan.input_count, plan.steps, every, plan.maximised)
-    if keeping.memory > engine.memory_limit:
-        raise TooLarge("Sampling the other findings would pass the memory limit.")
-    logs = numpy_runner.run(keeping, sliced.logs(), LOGS)
-    random = np.random.default_rng(0)
-    drawn: dict[int, Integers] = {v: np.full(count, state) for v, state in sliced.fixed.items()}
-    for result in reversed(range(plan.first_result, len(plan.scopes))):
-        if not (removed := plan.removed(result)):
-            continue
-        shape = [plan.sizes[variable] for variable in removed]
-        options = dict(zip(removed, np.indices(shape).reshape(len(shape), -1, 1), strict=True))
-        chosen, length = [], max(1, _ENTRIES_AT_ONCE // math.prod(shape))
-        for first in range(0, count, length):
-            some = slice(first, min(first + length, count))
-            scores = random.gumbel(size=(math.prod(shape), some.stop - first))
-            for operand in plan.steps[result - plan.first_result][:2]:
-                at = (options[v] if v in options else drawn[v][some] for v in plan.scopes[operand])
-                scores += logs[operand][tuple(at)]
-            chosen.append(scores.argmax(axis=0))
-        drawn.update(zip(removed, np.unravel_index(np.concatenate(chosen), shape), strict=True))
-    return drawn

@@ -15,7 +15,7 @@ from credo.fuzzy.variables import LinguisticVariable
 from credo.kernels.fuzzy_records import DEFAULT
 from credo.model.measurements import PLAIN, Notation, decimal_marks
 from credo.tables.added import OK, fresh_names
-from credo.tables.cells import is_blank
+from credo.tables.blanks import is_blank
 from credo.tables.numeric import read_numbers
 from credo.tables.source import Batch, Source
 

@@ -14,7 +14,8 @@ from credo.gaussian.evidence import special_numbers
 from credo.inference.planner import byte_size
 from credo.model.hybrid import LARGEST, HybridModel, Normal
 from credo.model.labels import tidy
-from credo.tables.cells import Cells, cells_of, is_blank
+from credo.tables.blanks import is_blank
+from credo.tables.cells import Cells, cells_of
 from credo.tables.codebook import check_unknown, encode, match_columns, report_missing, table_mark
 from credo.tables.numeric import read_numbers
 from credo.tables.remote import Remote

@@ -27,7 +27,7 @@ SAFE_TOTAL = 1e-200  # Below this, terms that matter may have underflowed.
 
 # Loading the kernels takes a good part of a second, so it waits until questions keep coming.
 COLD_CALLS, COLD_STEPS = 3, 2000
-_STEPS_A_CALL = 30
+_STEPS_A_CALL, _TABLES_WHILE_LOADING = 30, 15_000
 
 
 class Job(NamedTuple):
@@ -71,6 +71,12 @@ class Engine:
             return -math.inf, np.zeros_like(again[1])
         log_total, posteriors = again or self._for_this_case(findings, wanted, is_tiny=bool(answer))
         return log_total + log_scale, posteriors
+
+    def solve_each(self, cases: Sequence[Findings], wanted: tuple[Scope, ...]) -> list[Floats]:
+        """The posteriors of cases that make up one question, and so count as one call if few."""
+        if len(cases) * len(self.factors.tables) < _TABLES_WHILE_LOADING:
+            self._calls -= len(cases)
+        return [self.solve(findings, wanted)[1] for findings in cases]
 
     def best(self, findings: Findings) -> tuple[float, list[int]] | None:
         """The best assignment of all variables with its log weight, if there is a quick way."""

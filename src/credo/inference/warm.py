@@ -46,14 +46,22 @@ class Warm:
         if len(wanted) <= 1 and (program := self._every.to_narrow(findings, in_logs)):
             target = wanted[0][0] if wanted else None
             return self._runner.run_narrowed(program, findings.states, in_logs, target, needs_total)
-        if len(wanted) == 1:
-            first, last = wanted[0][0], wanted[0][0] + 1
-        elif wanted is self._known_prefix or wanted == self._every.wanted[: len(wanted)]:
-            first, last, self._known_prefix = 0, len(wanted), wanted
-        else:
+        if (entries := self._entries(wanted)) is None:
             return None
         answer = self._every.answer(findings, in_logs)
-        return answer and (answer[0], answer[1][self._starts[first] : self._starts[last]])
+        return answer and (answer[0], answer[1][entries])
+
+    def _entries(self, wanted: tuple[Scope, ...]) -> slice | list[int] | None:
+        """Where these posteriors lie among all the marginals, if they do."""
+        starts = self._starts
+        if len(wanted) == 1:
+            return slice(starts[wanted[0][0]], starts[wanted[0][0] + 1])
+        if wanted is self._known_prefix or wanted == self._every.wanted[: len(wanted)]:
+            self._known_prefix = wanted
+            return slice(starts[len(wanted)])
+        if any(len(scope) != 1 for scope in wanted):
+            return None
+        return [entry for (v,) in wanted for entry in range(starts[v], starts[v + 1])]
 
     def by_own_plan(self, plan: Plan, sliced: Sliced, wanted: tuple[Scope, ...]) -> Answer:
         if sliced.findings.likelihoods:

@@ -12,7 +12,8 @@ from credo.rules import terms
 from credo.rules.parser import parse_atom
 from credo.rules.syntax import PLAIN, Rule, Text
 from credo.rules.terms import Operation, Predicate, Term
-from credo.tables.cells import is_blank, texts_of
+from credo.tables.blanks import is_blank
+from credo.tables.cells import texts_of
 from credo.tables.opening import open_table
 from credo.tables.source import Source
 from credo.tables.spreadsheet import unguarded

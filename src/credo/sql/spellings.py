@@ -27,7 +27,7 @@ from credo.sql.syntax import (
     switch,
     trimmed,
 )
-from credo.tables.cells import BLANKS
+from credo.tables.blanks import BLANKS
 from credo.tables.codebook import code_of
 
 _PADDING = " \t\r\n\N{NO-BREAK SPACE}"

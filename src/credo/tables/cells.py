@@ -9,8 +9,6 @@ import pyarrow.compute as pc
 
 from credo.arrays import Integers
 
-_SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
-BLANKS = frozenset(("", "?", "na", "n/a", "null", "nan", "<na>", r"\n", *_SPREADSHEET_ERRORS))
 _FEW_TEXTS = 12
 
 
@@ -33,10 +31,6 @@ class Cells(NamedTuple):
             if count:
                 tally[text] += int(count)
         return tally
-
-
-def is_blank(text: str) -> bool:
-    return text.strip().lower() in BLANKS
 
 
 def cells_of(array: pa.ChunkedArray) -> Cells:

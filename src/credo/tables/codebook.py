@@ -13,7 +13,8 @@ from credo.model.labels import folded, tidy
 from credo.model.measurements import decimal_marks
 from credo.model.variable import Variable, Variables
 from credo.parallel import in_threads
-from credo.tables.cells import Cells, cells_of, is_blank
+from credo.tables.blanks import is_blank
+from credo.tables.cells import Cells, cells_of
 from credo.tables.numeric import read_numbers
 from credo.tables.source import Batch, Source
 from credo.tables.spreadsheet import unguarded

@@ -6,7 +6,7 @@ import numpy as np
 
 from credo.arrays import Floats
 from credo.model.measurements import parse, shapes
-from credo.tables.cells import is_blank
+from credo.tables.blanks import is_blank
 from credo.tables.gathering import Column
 from credo.tables.states import Found
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from credo.errors import DataError, listing, notice
 from credo.model.labels import folded
 from credo.model.measurements import parse
-from credo.tables.cells import is_blank
+from credo.tables.blanks import is_blank
 
 _SEPARATORS = ",;\t|"
 _DIGITS = re.compile(r"\d+")

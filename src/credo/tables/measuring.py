@@ -12,7 +12,7 @@ from credo.arrays import Floats
 from credo.errors import DataError, not_among, quoted
 from credo.model.labels import folded, tidy
 from credo.model.measurements import PLAIN, Notation, decimal_marks, parse, shapes
-from credo.tables.cells import is_blank
+from credo.tables.blanks import is_blank
 from credo.tables.gathering import Column
 from credo.tables.numeric import Numbers
 

@@ -4,14 +4,16 @@ import math
 import re
 from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from credo.errors import DataError, quoted
 from credo.model.labels import tidy
 from credo.model.measurements import PLAIN, Notation, Written, decimal_marks, parse
 from credo.model.numbers import Number, fraction, read_number
-from credo.tables.cells import texts_of
-from credo.tables.source import Source
 from credo.tables.spreadsheet import unguarded
+
+if TYPE_CHECKING:
+    from credo.tables.source import Source
 
 _NOTES = re.compile(r"(?i)(note|remark|comment|description)s?")
 _WITH_A_POINT = tuple("$£¥₹")  # Where these are spent, $1,000 is a thousand.
@@ -96,8 +98,10 @@ class Small:
         return next((unit for unit in units if len(unit) == 1 and not unit.isalpha()), "")
 
 
-def read_small(source: Source, first: int, may_have_notes: bool = False) -> Small:
+def read_small(source: "Source", first: int, may_have_notes: bool = False) -> Small:
     """The named columns of `source`, with the one at `first` moved to the front."""
+    from credo.tables.cells import texts_of
+
     others = [p for p, name in enumerate(source.columns) if p != first and name.strip()]
     rows: list[list[str]] = []
     for batch in source.batches([first, *others]):

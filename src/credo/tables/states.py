@@ -8,7 +8,7 @@ from typing import NamedTuple
 from credo.arrays import BLANK
 from credo.errors import DataError, listing, nearest, not_among, quoted
 from credo.model.labels import States, folded, meaning, number, tidy, truth
-from credo.tables.cells import is_blank
+from credo.tables.blanks import is_blank
 from credo.tables.spreadsheet import unguarded
 
 _REGIONS = frozenset(("eu", "emea", "apac", "latam", "amer", "anz", "mea", "sa", "as", "af", "oc"))
