@@ -28,7 +28,23 @@ def share(p: Any) -> str:
         return f"{p} = {share(float(p))}" if p.denominator > 1 else str(p)
     if 0 < p < 0.001:
         return f"{p:.2e}"
-    return ">0.9999" if 0.99995 <= p < 1 else f"{p:.4f}"
+    return short_of_one(p, ".4f")
+
+
+def short_of_one(p: Any, style: str) -> str:
+    """In a `style` of four digits, which would round what is nearly certain up to 1."""
+    return ">0.9999" if 0.99995 <= p < 1 else format(float(p), style)
+
+
+def percent(share: float) -> str:
+    """Only what is certain shows as 0% or 100%."""
+    if share <= 0 or share >= 1:
+        return f"{share:.0%}"
+    return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
+
+
+def amount(number: float) -> str:
+    return f"{number + 0:,.2f}" if abs(number) >= 1 or not number else f"{number:.3g}"
 
 
 def with_bars(rows: Sequence[Sequence[str]], shares: Sequence[Any]) -> list[str]:

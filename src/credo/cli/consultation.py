@@ -31,6 +31,7 @@ from credo.model import Model
 from credo.model.graph import common_cause
 from credo.model.variable import Variable
 from credo.network import load
+from credo.printing import amount
 from credo.tables.blanks import is_blank
 
 _BITS_WORTH_A_QUESTION = 0.01
@@ -149,12 +150,12 @@ class Consultation:
         worth = (
             f"tell {case.gains[question]:.3g} bits"
             if case.in_bits
-            else f"gain {decide.amount(case.values[question])}"
+            else f"gain {amount(case.values[question])}"
         )
-        cost = decide.amount(case.ask_costs[question])
+        cost = amount(case.ask_costs[question])
         yield f"The answer is expected to {worth}, at a cost of {cost}."
         if decision.ask_next is None and decision.look_ahead:
-            net = decide.amount(decision.look_ahead.value)
+            net = amount(decision.look_ahead.value)
             yield f"With the questions that may follow, it gains {net} beyond their cost."
         rows = [
             (state, f"{p.sum():.3f}", case.utilities.decide(p / p.sum(), self.numbers).action)

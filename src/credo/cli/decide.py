@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from credo.cli import findings, stakes
 from credo.cli.terminal import aligned
 from credo.errors import TooLarge, counted, notice, printable
+from credo.printing import amount
 
 if TYPE_CHECKING:
     from credo.decision.deciding import Decision
@@ -59,10 +60,6 @@ def facts(decision: "Decision") -> dict[str, Any]:
     figures["margin"] = None if math.isinf(decision.margin) else decision.margin
     costly = {name: if_affordable(decision, name) for name in ("look_ahead", "stability")}
     return figures | {name: figure and figure._asdict() for name, figure in costly.items()}
-
-
-def amount(number: float) -> str:
-    return f"{number + 0:,.2f}" if abs(number) >= 1 or not number else f"{number:.3g}"
 
 
 def verdict(decision: "Decision") -> Iterator[str]:

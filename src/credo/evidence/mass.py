@@ -15,6 +15,7 @@ from credo.evidence.frame import Frame, are_filled, holding, written
 from credo.evidence.reading import read_masses, read_share
 from credo.evidence.rules import RULES, Combination, normalised
 from credo.model.numbers import Number, fraction
+from credo.printing import short_of_one
 
 if TYPE_CHECKING:
     from credo.evidence.choice import Choice
@@ -207,4 +208,4 @@ def _figure(number: Number) -> str:
     is_short = isinstance(number, Fraction) and number.denominator < 10**12
     if is_short:
         return str(number)
-    return ">0.9999" if 0.99995 <= number < 1 else f"{float(number):.4g}"
+    return short_of_one(number, ".4g")

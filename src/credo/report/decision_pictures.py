@@ -3,11 +3,11 @@
 from itertools import islice
 from typing import Any
 
+from credo.printing import percent
 from credo.report.charts import MOST_ROWS, Row, lanes
 from credo.report.distribution_pictures import MOST_PANELS
 from credo.report.lettering import figure
 from credo.report.sheet import Sheet, bar
-from credo.report.templates import percent
 
 
 def actions_picture(decision: Any) -> str:

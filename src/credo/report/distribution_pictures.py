@@ -11,10 +11,10 @@ import numpy as np
 from credo.arrays import Floats
 from credo.errors import DataError, counted
 from credo.inference.answers import Distribution, Estimate, label_of
+from credo.printing import percent
 from credo.report.charts import MOST_ROWS, Row, caption, lanes, padded, plot, upright
 from credo.report.lettering import figure
 from credo.report.sheet import Sheet, add, bar, polyline
-from credo.report.templates import percent
 
 MOST_PANELS = 12
 _MOST_COMPONENTS = 2_000

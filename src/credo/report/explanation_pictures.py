@@ -6,11 +6,11 @@ from itertools import accumulate, pairwise
 
 from credo.explanation.parts import Contribution, Dependence
 from credo.explanation.result import Explanation
+from credo.printing import percent
 from credo.report.charts import Lane, Row, caption, lanes, padded, upright
 from credo.report.distribution_pictures import distribution_picture
 from credo.report.lettering import SMALL, figure, wrapped
 from credo.report.sheet import Scale, Sheet, bar, polyline, write
-from credo.report.templates import percent
 
 MOST_FINDINGS = 12
 _TORNADO_WIDTH = 900

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from credo.errors import counted, listing, printable
+from credo.printing import amount, percent
 
 
 def render(template: str, **values: Any) -> str:
@@ -17,17 +18,6 @@ def render(template: str, **values: Any) -> str:
 def asset(*paths: str) -> Markup:
     """Our own styles or scripts, end to end."""
     return Markup("\n".join(files(__package__).joinpath(path).read_text("utf-8") for path in paths))
-
-
-def percent(share: float) -> str:
-    """Only what is certain shows as 0% or 100%."""
-    if share <= 0 or share >= 1:
-        return f"{share:.0%}"
-    return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
-
-
-def amount(number: float) -> str:
-    return f"{number + 0:,.2f}" if abs(number) >= 1 or not number else f"{number:.3g}"
 
 
 @cache
