@@ -18,7 +18,7 @@ from credo.sampling.budget import MOST_SAMPLES, entropy_of, share_of_blanks
 from credo.sampling.direct import Direct, Stream
 from credo.sampling.problem import Problem
 
-_MOST_ROWS, _CELLS_A_BATCH = 1 << 16, 1 << 22
+_MOST_ROWS, _CELLS_A_BATCH = 1 << 16, 1 << 24
 BLANKS = -1  # The part of a variable's name that seeds its blanks.
 
 
@@ -102,8 +102,11 @@ class Cases:
     def _frame(self, columns: Sequence[Integers], first: int) -> Any:
         import pandas as pd
 
+        kinds = {states: pd.CategoricalDtype(states) for states in set(self._variables.states)}
         categories = {
-            variable.name: pd.Categorical.from_codes(codes, variable.states, validate=False)
+            variable.name: pd.Categorical.from_codes(
+                codes, dtype=kinds[variable.states], validate=False
+            )
             for variable, codes in zip(self._variables, columns, strict=True)
         }
         return pd.DataFrame(categories, pd.RangeIndex(first, first + len(columns[0])), copy=False)

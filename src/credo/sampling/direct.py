@@ -1,6 +1,7 @@
 """Direct sampling: each variable is drawn given its parents' draws. It loads no compiled code."""
 
 from collections.abc import Container
+from itertools import pairwise
 
 import numpy as np
 
@@ -62,8 +63,14 @@ def draw(model: DirectedModel, count: int, entropy: int, first: int = 0) -> Code
 
 def _bounds(table: Floats) -> Floats:
     """[state, row]. A last bound of exactly 1 keeps rounding from drawing an impossible state."""
-    sums = table.reshape(-1, table.shape[-1]).cumsum(axis=1)
-    return np.ascontiguousarray((sums / sums[:, -1:]).T)
+    sums = table.reshape(-1, table.shape[-1]).T.copy()
+    if len(sums) > sums.shape[1]:
+        sums = sums.cumsum(axis=0)
+    else:  # NumPy's own running sum does not work on many rows side by side.
+        for before, row in pairwise(sums):
+            row += before
+    sums /= sums[-1].copy()
+    return sums
 
 
 def _draw(bounds: Floats, rows: Codes, chances: Floats, drawn: Codes) -> None:
@@ -73,7 +80,9 @@ def _draw(bounds: Floats, rows: Codes, chances: Floats, drawn: Codes) -> None:
         for bound in bounds[:-1]:
             drawn += chances >= bound.take(rows, mode="clip")
         return
+    places, flat, stride = rows + np.zeros(len(drawn), np.intp), bounds.ravel(), bounds.shape[1]
     while half := width // 2:
-        places = (drawn + np.intp(half - 1)) * bounds.shape[1] + rows
-        drawn += (chances >= bounds.take(places, mode="clip")) * np.int16(half)
+        is_above = chances >= flat[(half - 1) * stride :].take(places, mode="clip")
+        places += is_above * (half * stride)
         width -= half
+    drawn[:] = places // stride
