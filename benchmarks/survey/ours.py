@@ -33,7 +33,7 @@ def marginals(given):
 
 def most_probable(given):
     net = credo.load("model.bif")
-    return lambda k: [net.most_probable(given.cases[k]) and 0]
+    return lambda k: [int(state[1:]) for state in net.most_probable(given.cases[k]).values()]
 
 
 def sample(given):

@@ -60,11 +60,11 @@ def marginals(given):
 
 
 def most_probable(given):
-    _, engine = _engine()
+    net, engine = _engine()
 
     def work(k):
         engine.setEvidence(given.cases[k])
-        return [engine.mpe() and 0]
+        return list(map(engine.mpe().__getitem__, map(net.variable, sorted(net.nodes()))))
 
     return work
 
