@@ -1,7 +1,7 @@
 """Loading model files against pyAgrum, on large networks.
 
-Give `cold` for first loads, `growth`, or `counts` for how many of the corpus's files
-each library opens.
+Give `cold` for first loads, `growth`, `yaml` for Credo's own file beside pyAgrum's BIF, or `counts`
+for how many of the corpus's files each library opens.
 """
 
 import gzip
@@ -100,6 +100,24 @@ def cold():
         show(name, (np.min(own, axis=0) for own in runs))
 
 
+def own_file():
+    header("Network", "Save: YAML, pyAgrum's BIF, ms", "Load: YAML, pyAgrum's BIF, ms")
+    for name in ("munin", "link", "diabetes"):
+        show(name, own_beside_bif(credo.load(unpacked(name)), 3))
+    for count in (1000, 10_000):
+        show(f"random, {count:,} variables", own_beside_bif(random_network(count), 1))
+
+
+def own_beside_bif(net, repeats):
+    gum, ours, theirs = pyagrum(), saved(net, "yaml"), str(saved(net, "bif"))
+    our_load, loaded = timed(lambda: credo.load(ours), repeats)
+    their_load, peer = timed(lambda: gum.loadBN(theirs), repeats)
+    check_equal(loaded, peer, "bif")
+    our_save, _ = timed(lambda: net.save(ours), repeats)
+    their_save, _ = timed(lambda: gum.saveBN(peer, theirs), repeats)
+    return (our_save, their_save), (our_load, their_load)
+
+
 def show(name, pairs):
     row(name, *(f"{a * 1e3:.0f}, {b * 1e3:.0f}: {b / a:.1f}x" for a, b in pairs))
 
@@ -176,6 +194,6 @@ def counts():
 
 
 if __name__ == "__main__":
-    {"speed": speed, "cold": cold, "growth": growth, "counts": counts}[
+    {"speed": speed, "cold": cold, "growth": growth, "yaml": own_file, "counts": counts}[
         (sys.argv[1:] or ["speed"])[0]
     ]()

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Protocol, cast
 
 from credo import files
 from credo.errors import ModelError, listing, located, notice
+from credo.garbage import uncollected
 from credo.model import Model
 from credo.model.variable import Variables
 
@@ -63,7 +64,8 @@ def read_any(path: files.Path) -> AnyModel:
         from credo.formats.joint import read_joint
 
         return read_joint(path, None)
-    return _format(path).parse(files.read_text(path, ModelError), str(path))
+    with uncollected():
+        return _format(path).parse(files.read_text(path, ModelError), str(path))
 
 
 def write(model: AnyModel, path: files.Path, *, is_copy: bool = False) -> None:
@@ -77,7 +79,8 @@ def write(model: AnyModel, path: files.Path, *, is_copy: bool = False) -> None:
                 raise refusal(holder)
             check_codebook(model, holder, is_copy)
         try:
-            data = _format(path).render(model).encode()
+            with uncollected():
+                data = _format(path).render(model).encode()
         except UnicodeError:
             raise ModelError("A label holds half of a character, which no file can hold.") from None
     with files.writing(path) as stream:

@@ -27,7 +27,7 @@ from credo.model.conditionals import Conditional, Table
 from credo.model.directed import DirectedModel, distinct_positions
 from credo.model.factors import Scope
 from credo.model.labels import Labels
-from credo.model.table import MAX_ENTRIES, table_shape
+from credo.model.table import MAX_ENTRIES, MAX_PARENTS, table_shape
 from credo.model.variable import MAX_STATES, Variable, Variables, repeated
 
 if TYPE_CHECKING:
@@ -139,8 +139,10 @@ class Nodes(dict[str, Node]):
         return model
 
     def _scope(self, node: Node, variables: Variables) -> Scope:
-        if not node.parents:
-            return ()
+        with suppress(KeyError):  # Nearly always, each parent is named exactly, and once.
+            scope = tuple(map(variables.lookup.positions.__getitem__, node.parents))
+            if len(set(scope)) == len(scope):
+                return scope
         with located(node.table_place):
             for name in node.parents:
                 if name in self and self[name].kind == "utility":
@@ -154,7 +156,7 @@ class Nodes(dict[str, Node]):
         for node in self.values():
             if node.kind == "decision" or node.rule:
                 continue
-            sizes = (variables.sizes[parent] for parent in scopes[node.name])
+            sizes = map(variables.sizes.__getitem__, scopes[node.name])
             total += math.prod(sizes, start=len(node.states) or 1)
             if total > MAX_ENTRIES:
                 raise TooLarge(
@@ -166,8 +168,9 @@ class Nodes(dict[str, Node]):
         if node.rule:
             return node.rule(family)
         place = located(node.table_place or node.place)
-        with place:
-            shape = table_shape(family)
+        if len(family) > MAX_PARENTS or not node.table:  # Its entries have been counted.
+            with place:
+                shape = table_shape(family)
         written = node.table(family) if node.table else np.full(shape, 1 / shape[-1])
         if self._are_weights and written.max() >= 1:
             sums = np.einsum("...i->...", written)[..., None]

@@ -51,7 +51,9 @@ def read_tree(tree: Tree) -> Built:
     root, nodes = tree.root, Nodes(tree.source)
     if root.tag != "smile":
         raise tree.error(root, f"Expected <smile>, but found {quoted(root.tag)}.")
-    elements = _in_saved_order(list(tree.one(root, "nodes")))
+    elements = list(tree.one(root, "nodes"))
+    keys = {entry.get("id", "") for entry in root.iter("property")}
+    elements = _in_saved_order(elements) if "credo_order" in keys else elements
     for element in elements:
         _check_supported(tree, element)
     for part in filter(len, root):
@@ -60,15 +62,17 @@ def read_tree(tree: Tree) -> Built:
         if part.tag not in ("nodes", "extensions"):
             nodes.pass_over("parts of the file", part.tag)
     layouts = root.findall("extensions/genie")
-    nodes.unread.update(_decoration(root, layouts))
+    nodes.unread.update(_decoration(root, layouts), (k for k in keys if not k.startswith("credo_")))
     shown = dict(entry for layout in layouts for entry in _appearances(tree, layout, ()))
     is_reversed = any(_is_by_agrum(layout, tree.source) for layout in layouts)
-    names = {tree.id(element): _name(tree, element) for element in elements}
+    words = list(map(tree.id, elements))
+    renamed = [_name(tree, element) for element in elements] if "credo_name" in keys else words
+    names = dict(zip(words, renamed, strict=True))
     weights = _weights(tree, elements, nodes)
-    for element in elements:
+    for word, element in zip(words, elements, strict=True):
         if element.tag == "mau":
             continue
-        word, place = tree.id(element), tree.place(element)
+        place = tree.place(element)
         states, appearance = _states(element), shown.get(word, UNADORNED)
         node = nodes.add(Node(names[word], place, _KINDS[element.tag], states, appearance))
         node.define([names.get(parent, parent) for parent in _parents(tree, element)], place)
@@ -127,8 +131,6 @@ def _decoration(root: Element, layouts: list[Element]) -> Iterator[str]:
             yield "comment"
     described = (*root.iter("state"), *root.findall("nodes/*"))
     yield from {key for element in described for key in element.attrib} - {"id"}
-    keys = {entry.get("id", "") for entry in root.iter("property")}
-    yield from (key for key in keys if not key.startswith("credo_"))
 
 
 def _appearances(

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from credo.errors import DataError, ModelError, nearest, not_among, notice, quoted
+from credo.garbage import uncollected
 from credo.rules.abduction import Hypotheses, minimal_sets
 from credo.rules.assumables import environments
 from credo.rules.beliefs import Beliefs
 from credo.rules.labels import IN, UNDECIDED
 from credo.rules.parser import parse, parse_atom, parse_literals
 from credo.rules.posteriors import Consultation
-from credo.rules.program import Program, uncollected
+from credo.rules.program import Program
 from credo.rules.reasons import Changes, Why
 from credo.rules.rewriting import negation_constraint
 from credo.rules.syntax import ALWAYS, Key, Posterior, Rule, Statements, Text

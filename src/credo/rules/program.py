@@ -1,10 +1,9 @@
 """The statements that are in force, and the justifications that each has put in the graph."""
 
-import gc
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 
 from credo.errors import Error
+from credo.garbage import uncollected
 from credo.rules.certainty import Weigher
 from credo.rules.graph import Graph
 from credo.rules.grounder import Grounder, Schema
@@ -12,18 +11,6 @@ from credo.rules.labels import IN, OUT, Justification
 from credo.rules.rewriting import Priorities, is_plain, rewritten
 from credo.rules.syntax import CONTRADICTION, Key, Preference, Rule
 from credo.rules.terms import Atom, predicate_of, text_of
-
-
-@contextmanager
-def uncollected() -> Iterator[None]:
-    """A graph is many small objects and no garbage. Searching them would triple the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 class Program:
