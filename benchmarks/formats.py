@@ -103,9 +103,23 @@ def cold():
 def own_file():
     header("Network", "Save: YAML, pyAgrum's BIF, ms", "Load: YAML, pyAgrum's BIF, ms")
     for name in ("munin", "link", "diabetes"):
-        show(name, own_beside_bif(credo.load(unpacked(name)), 3))
+        show(name, own_beside_bif(with_words(credo.load(unpacked(name))), 5))
     for count in (1000, 10_000):
         show(f"random, {count:,} variables", own_beside_bif(random_network(count), 1))
+
+
+def with_words(net):
+    """pyAgrum will not write a state that begins with a digit, such as 1_1."""
+    return credo.Network(
+        {
+            name: {
+                "states": [f"s{state}" for state in net.states(name)],
+                "parents": net.parents(name),
+                "table": net.table(name),
+            }
+            for name in net.variables
+        }
+    )
 
 
 def own_beside_bif(net, repeats):

@@ -38,6 +38,8 @@ def test_another_reader_sees_the_same_document():
     document = {
         "flat": dict.fromkeys(LABELS, 1e-7),
         "nested": {label: {label: [1e-300, 1e22, -0.5], "none": []} for label in LABELS},
+        "rows": {label: [1e-7, 1.5e-30, 1e22, -1e-300, 10.0, 1e-5] for label in LABELS[:-1]},
+        "ratios": {"a": [0.5, "1/2"], "b": [0.5, [1.0], [2.0]]},
         "lists": [LABELS, [[0.5, 1.0], [2, "1/3"]], {"a": [{"b": {}}], "c": "d"}],
     }
     assert yaml.safe_load(yaml_writer.render(document)) == document

@@ -9,7 +9,7 @@ import orjson
 import yaml
 
 _WORD = re.compile(r"(?!(?i:yes|no|true|false|on|off|null)\Z)[A-Za-z_]\w*", re.ASCII)
-_DECIMALS = re.compile(r"\[[-\d.,]++\]")
+_BARE_EXPONENT = re.compile(r"e(?<![.\d]\de)")
 _LONGEST_KEY = 128  # YAML wants a "?" before a long one.
 _COLLECTIONS = (dict, list, tuple)
 
@@ -40,7 +40,9 @@ def _add_mapping(mapping: Mapping[Any, Any], indent: str, lines: list[str]) -> N
     for name, part in mapping.items():
         key = label(name) if isinstance(name, str) else _on_one_line(name)
         head = f"{indent}{key}:" if len(key) <= _LONGEST_KEY else f"{indent}? {key}\n{indent}:"
-        if (line := _on_one_line(part)) != "":
+        if isinstance(part, dict) and (rows := _rows(part)):
+            lines += head, *map(f"{indent}  {{}}: [{{}}]".format, map(label, part), rows)
+        elif line := _on_one_line(part):
             lines.append(f"{head} {line}")
         elif isinstance(part, dict):
             lines.append(head)
@@ -74,11 +76,25 @@ def _on_one_line(part: Any) -> str:
         return "{" + ", ".join(map("{}: {}".format, keys, values)) + "}"
     if not isinstance(part, _COLLECTIONS):
         return _number(part)
-    if part and type(part[0]) is float and _DECIMALS.fullmatch(row := orjson.dumps(part).decode()):
-        return row.replace(",", ", ")
     if part and (hasattr(part, "is_tall") or any(isinstance(item, _COLLECTIONS) for item in part)):
         return ""
     return f"[{', '.join(map(_on_one_line, part))}]"
+
+
+def _rows(level: dict[Any, Any]) -> list[str]:
+    """All at once, if it is a table's last level: short labels, each with a list of floats."""
+    rows = list(level.values())
+    if not (rows and type(rows[0]) is list and rows[0] and type(rows[0][0]) is float):
+        return []
+    if set(map(type, level)) != {str} or set(map(type, rows)) != {list}:
+        return []
+    if max(map(len, map(label, level))) > _LONGEST_KEY:
+        return []
+    text = orjson.dumps(rows).replace(b"],[", b"\n")[2:-2]
+    if text.translate(None, b"0123456789.,e+-\n"):
+        return []
+    numbers = _BARE_EXPONENT.sub(".0e", text.decode())
+    return numbers.replace(",", ", ").split("\n")
 
 
 def _number(number: float) -> str:

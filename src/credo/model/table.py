@@ -47,6 +47,8 @@ def row_error(family: Sequence[Variable], row: Sequence[Any], fault: str) -> Mod
 
 def nested(family: Sequence[Variable], table: Array) -> Any:
     """Mappings by each parent's state in turn, down to rows as lists."""
+    if len(family) == 2 and table.dtype != object:
+        return dict(zip(family[0].states, table.tolist(), strict=True))
     if len(family) > 1:
         parts = zip(family[0].states, table, strict=True)
         return {state: nested(family[1:], part) for state, part in parts}
