@@ -14,8 +14,8 @@ from credo.decision.rows import CaseNumbers
 from credo.diagnosis import Diagnosis
 from credo.errors import DataError
 from credo.from_tables import given_network, surveyed
-from credo.gaussian.naive import learn_any
-from credo.learning.checks import facts, report_shift
+from credo.gaussian.naive import cases_for, learn_any
+from credo.learning.checks import facts
 from credo.learning.recipe import Learned, Recipe
 from credo.learning.survey import Survey
 from credo.model.hybrid import HybridModel
@@ -121,14 +121,14 @@ def with_model(
 
 
 def with_learning(recipe: Recipe, survey: Survey, terms: Terms) -> tuple[Diagnosis, Learned]:
-    cases, source = survey.cases(), survey.source
+    cases, source = cases_for(recipe, survey), survey.source
+    if recipe.structure == "gaussian":  # It is quick, and has more variables than the cases.
+        learned = learn_any(recipe, survey, cases)
+        return with_model(source, learned.model, 0, terms)[0], learned
     # Any fault shows before the long part.
     read_ask_costs(cases.variables, terms.ask_costs)
     if stakes := terms.stakes(cases.variables, 0):
         CaseNumbers(source, cases.variables, stakes)
-    report_shift(survey, cases)
     learned = learn_any(recipe, survey, cases)
-    if recipe.structure == "gaussian":  # Its discrete variables have other positions.
-        return with_model(source, learned.model, 0, terms)[0], learned
     job = Diagnosis(source, learned.model, 0, stakes, terms.unknown, terms.ask_costs, terms.brief)
     return job, learned

@@ -9,9 +9,8 @@ import pyarrow as pa
 
 from credo.errors import DataError, notice, quoted
 from credo.files import Path
-from credo.gaussian.naive import learn_any
+from credo.gaussian.naive import cases_for, learn_any
 from credo.learning import evaluation
-from credo.learning.checks import report_shift
 from credo.learning.recipe import Recipe
 from credo.learning.survey import Survey, describe
 from credo.network import MarkovNetwork, Network, load
@@ -42,9 +41,7 @@ def learn(
         target, structure, smoothing, columns, weights, score, require, forbid, max_parents
     )
     survey = surveyed(table, recipe)
-    cases = survey.cases()
-    report_shift(survey, cases)
-    return Network._of(learn_any(recipe, survey, cases).model)
+    return Network._of(learn_any(recipe, survey, cases_for(recipe, survey)).model)
 
 
 def evaluate(

@@ -61,7 +61,7 @@ def run(options: Namespace) -> None:
 
 
 def _learn(options: Namespace) -> tuple[Any, Any, dict[str, Any], list[str]]:
-    from credo.gaussian.naive import learn_any
+    from credo.gaussian.naive import cases_for, learn_any
     from credo.learning import checks
 
     if options.prior is not None or options.unknown:
@@ -70,8 +70,7 @@ def _learn(options: Namespace) -> tuple[Any, Any, dict[str, Any], list[str]]:
     if options.bootstrap is not None and recipe.chosen_structure() != "general":
         raise DataError("--bootstrap goes with a general structure.")
     survey = recipe.survey(reading.source(options, recipe.expected_columns()))
-    cases = survey.cases()
-    checks.report_shift(survey, cases)
+    cases = cases_for(recipe, survey)
     learned = learn_any(recipe, survey, cases)
     facts = checks.facts(survey, learned)
     lines = [

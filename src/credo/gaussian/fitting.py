@@ -2,23 +2,24 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from credo import progress
 from credo.arrays import Floats, Integers
 from credo.errors import DataError, notice
-from credo.gaussian.conditioning import AGREEMENT, places
+from credo.gaussian.conditioning import places
 from credo.gaussian.moments import Moments, regressed
 from credo.gaussian.reading import Table
 from credo.gaussian.rows import Chunk, Rows, in_groups
+from credo.gaussian.shown import LEAST_SHARE, Shown
 from credo.learning import parameters
 from credo.learning.counting import observed_counts
 from credo.model.directed import DirectedModel
 from credo.model.hybrid import HybridModel, Normal
 
 _TOLERANCE, _MOST_ITERATIONS = 1e-8, 2000
-_LEAST_SHARE = 1e-12  # Of a column's variance. EM would drive a row onto a single value without it.
 
 
 def fit(
@@ -39,31 +40,27 @@ def fit(
         batches = [(table.codes, weights)]
         discrete = parameters.fit(discrete, batches, imagined, max_iterations, memory_limit).model
         model = HybridModel(discrete, model.normals, model.names)
-    smoothing = float(not prior) if smoothing is None else smoothing
     job = _Job(model, table, weights, smoothing, prior)
-    groups = job.groups(memory_limit)
-    if groups:
-        found = job.climb(groups, job.first_guess(discrete), imagined, max_iterations)
-    else:
-        found = HybridModel(discrete, job.regressions([[] for _ in model.normals]), model.names)
-    normals = [job.exact_where_possible(v, normal) for v, normal in enumerate(found.normals)]
-    return HybridModel(found.discrete, normals, model.names)
+    if groups := job.groups(memory_limit):
+        return job.made_exact(job.climb(groups, job.first_guess(), imagined, max_iterations))
+    return HybridModel(discrete, job.shown.regressions(smoothing, prior), model.names)
 
 
 class _Job:
     """A family that a row shows in full is counted once. EM fills in only the others."""
 
     def __init__(
-        self, model: HybridModel, table: Table, weights: Floats, smoothing: float, prior: float
+        self,
+        model: HybridModel,
+        table: Table,
+        weights: Floats,
+        smoothing: float | None,
+        prior: float,
     ) -> None:
         self._model, self._table, self._weights = model, table, weights
         self._smoothing, self._prior = smoothing, prior
         self._is_blank = np.vstack([table.codes < 0, np.isnan(table.values)])
-        self._shown = [
-            Moments.of(rows, normal.variances.size, weights, values)
-            for v, normal in enumerate(model.normals)
-            for rows, weights, values in [self._complete(v)]
-        ]
+        self.shown = Shown(model, table.codes, list(table.values), weights)
         switches = list({v for normal in model.normals for v in normal.switches})
         # Unless a switch is blank, the numbers say nothing new about the discrete variables.
         self._open_families = [
@@ -72,7 +69,10 @@ class _Job:
             if self._is_blank[switches].any() and self._is_blank[list(family)].any()
         ]
         self._partial = np.flatnonzero(self._is_blank.any(axis=0) & ~self._is_blank.all(axis=0))
-        self._columns = [_mean_and_variance(column) for column in table.values]
+
+    @cached_property
+    def _columns(self) -> list[tuple[float, float]]:
+        return [_mean_and_variance(column) for column in self._table.values]
 
     def groups(self, memory_limit: int) -> list[Rows]:
         if not len(self._partial):
@@ -81,19 +81,19 @@ class _Job:
         groups = list(in_groups(self._model, partial, self._open_families, True, memory_limit))
         return groups if self._open_families or any(group.has_blocks for group in groups) else []
 
-    def regressions(self, expected: Sequence[list[tuple[Integers, Moments]]]) -> list[Normal]:
+    def _regressions(self, expected: Sequence[list[tuple[Integers, Moments]]]) -> list[Normal]:
         normals = []
-        for normal, shown, parts in zip(self._model.normals, self._shown, expected, strict=True):
-            size = len(shown.counts)
+        for v, (normal, parts) in enumerate(zip(self._model.normals, expected, strict=True)):
+            size, shown = normal.variances.size, self.shown.moments[v]
             moments = Moments.pooled([(np.arange(size), shown), *parts], size) if parts else shown
             normals.append(regressed(normal, moments, self._smoothing, self._prior))
         return normals
 
-    def first_guess(self, discrete: DirectedModel | None) -> HybridModel:
+    def first_guess(self) -> HybridModel:
         """Broad, so that every row is possible. See `_guessed` for what no row shows in full."""
-        normals = []
-        for v, (normal, shown) in enumerate(zip(self._model.normals, self._shown, strict=True)):
-            variance = self._columns[v][1]
+        discrete, normals = self._model.discrete, []
+        for v, normal in enumerate(self._model.normals):
+            shown, variance = self.shown.moments[v], self._columns[v][1]
             if shown.counts.any():
                 # A row that no case shows in full starts as the expert gave it, if one did.
                 prior = 1e-3 * (len(np.unique(normal.intercepts)) > 1)
@@ -167,11 +167,11 @@ class _Job:
             tables = [table / table.sum(axis=-1, keepdims=True) for table in tables]
             discrete = DirectedModel.of_tables(discrete.variables, discrete.parents, tables)
         normals = [
-            normal._replace(variances=np.maximum(normal.variances, _LEAST_SHARE * variance))
+            normal._replace(variances=np.maximum(normal.variances, LEAST_SHARE * variance))
             if parts
             else normal
             for normal, parts, (_, variance) in zip(
-                self.regressions(expected), expected, self._columns, strict=True
+                self._regressions(expected), expected, self._columns, strict=True
             )
         ]
         return HybridModel(discrete, normals, model.names)
@@ -194,34 +194,12 @@ class _Job:
             changes.append(steps.max() / (math.sqrt(variance) + 1e-6 * abs(mean) or 1))
         return float(max(changes))
 
-    def exact_where_possible(self, v: int, normal: Normal) -> Normal:
-        """Sums of squares cannot tell a tiny variance from 0, but the cases themselves can."""
-        shown, variances = self._shown[v], normal.variances.ravel()
-        is_tiny = (shown.counts > 0) & (variances <= 2 * _LEAST_SHARE * self._columns[v][1])
-        if not is_tiny.any():
-            return normal
-        (rows, _, values), plain = self._complete(v), regressed(normal, shown, 0, 0)
-        terms = plain.slopes.reshape(len(variances), -1)[rows].T * values[:-1]
-        terms = np.vstack([terms, plain.intercepts.take(rows)])
-        is_off = np.abs(terms.sum(axis=0) - values[-1]) > AGREEMENT / 2 * np.abs(terms).sum(axis=0)
-        is_tiny[rows[is_off]] = False
-        is_exact = is_tiny.reshape(normal.variances.shape)
-        return normal._replace(
-            intercepts=np.where(is_exact, plain.intercepts, normal.intercepts),
-            slopes=np.where(is_exact[..., None], plain.slopes, normal.slopes),
-            variances=np.where(is_exact, 0, normal.variances),
-        )
-
-    def _complete(self, v: int) -> tuple[Integers, Floats, Floats]:
-        """For the cases that show its whole family: their rows of it, weights and values."""
-        model, (codes, values) = self._model, self._table
-        normal, is_open = (
-            model.normals[v],
-            self._is_blank[list(model.families[model.first_normal + v])],
-        )
-        cases = np.flatnonzero(~is_open.any(axis=0)) if is_open.any() else slice(None)
-        rows = model.rows(normal.switches, codes)[cases]
-        return rows, self._weights[cases], values[[*normal.parents, v]][:, cases]
+    def made_exact(self, model: HybridModel) -> HybridModel:
+        normals = [
+            self.shown.exact_where_possible(v, normal, self._columns[v][1])
+            for v, normal in enumerate(model.normals)
+        ]
+        return HybridModel(model.discrete, normals, model.names)
 
 
 def _mean_and_variance(column: Floats) -> tuple[float, float]:

@@ -3,12 +3,29 @@
 import numpy as np
 
 from credo.errors import notice
-from credo.inference.engine import MEMORY_LIMIT
+from credo.learning import parameters
+from credo.learning.checks import report_shift
 from credo.learning.recipe import Learned, Recipe
 from credo.learning.survey import Cases, Survey
 from credo.model.directed import DirectedModel
 from credo.model.hybrid import HybridModel, Normal
-from credo.model.variable import Variables
+
+_ROWS_FOR_A_SHIFT = 5000  # Of each kind. Any shift that is worth a notice shows in so many.
+
+
+def cases_for(recipe: Recipe, survey: Survey) -> Cases:
+    """The columns that are learned as states, with a notice if the open rows differ."""
+    if recipe.structure != "gaussian" or not (measured := survey.measurements()):
+        report_shift(survey, cases := survey.cases())
+        return cases
+    assert survey.causes is not None
+    if (is_open := survey.causes < 0).any():
+        # Comparing takes bins, which would cost more on all rows than the learning does.
+        kinds, random = map(np.flatnonzero, (is_open, ~is_open)), np.random.default_rng(0)
+        rows = [random.permutation(kind)[:_ROWS_FOR_A_SHIFT] for kind in kinds]
+        part = survey.of_rows(np.concatenate(rows))
+        report_shift(part, part.cases())
+    return survey.without(measured).cases()
 
 
 def learn_any(recipe: Recipe, survey: Survey, cases: Cases) -> Learned:
@@ -20,21 +37,24 @@ def learn_any(recipe: Recipe, survey: Survey, cases: Cases) -> Learned:
 def _gaussian(recipe: Recipe, survey: Survey, cases: Cases) -> Learned:
     """Only the known cases count. Numbers are seldom quite normal, and EM on the open cases would
     then bend the causes to fit the columns' shapes."""
-    from credo.gaussian.fitting import fit
-    from credo.gaussian.reading import Table
+    from credo.gaussian.shown import Shown
 
-    measured, variables = survey.measurements(), cases.variables
+    measured, (variables, codes, weights) = survey.measurements(), cases
     if not measured:
         return recipe._replace(structure="naive").learn_from_all(survey, cases)
     if survey.whole:
         notice(f"{survey.sampling()} to learn from.")
-    kept = [v for v, name in enumerate(variables.names) if name not in measured]
-    discrete = DirectedModel.uniform(Variables(variables.at(kept)), [[0] * bool(v) for v in kept])
-    size = variables.sizes[0]
+    weights = (codes[0] >= 0) * (1.0 if weights is None else weights)
+    batches = [(codes, weights)]
+    graph = DirectedModel.uniform(variables, [[0] * bool(v) for v in range(len(variables))])
+    imagined = parameters.imagined_counts(graph, recipe.smoothing)
+    discrete = parameters.fit(graph, batches, imagined).model
+
+    size, (target, *findings) = variables.sizes[0], variables.names
     blank = np.zeros(size), np.zeros((size, 0)), np.ones(size)
     normals = [Normal(name, (0,), (), *blank, m.notation, m.meant) for name, m in measured.items()]
-    table = Table(cases.codes[kept], np.array([m.numbers for m in measured.values()]))
-    weights = (table.codes[0] >= 0) * (1.0 if cases.weights is None else cases.weights)
-    graph = HybridModel(discrete, normals, variables.names)
-    model = fit(graph, (table, weights), recipe.smoothing, 0, None, MEMORY_LIMIT)
-    return Learned(model, [(table.codes, weights)], 0.0)  # type: ignore[arg-type]
+    columns = [m.numbers for m in measured.values()]
+    shown = Shown(HybridModel(discrete, normals), codes, columns, weights)
+    names = [target, *sorted([*findings, *measured])]
+    model = HybridModel(discrete, shown.regressions(recipe.smoothing, 0), names)
+    return Learned(model, batches, 0.0)  # type: ignore[arg-type]

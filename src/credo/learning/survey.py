@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from copy import copy
 from functools import cache
 from typing import Any, NamedTuple
@@ -142,6 +142,11 @@ class Survey:
             else kept._replace(numbers=kept.numbers[rows])
             for name, kept in self._kept.items()
         }
+        return part
+
+    def without(self, names: Container[str]) -> "Survey":
+        part = copy(self)
+        part._kept = {name: kept for name, kept in self._kept.items() if name not in names}
         return part
 
     @property
