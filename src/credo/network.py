@@ -1,7 +1,7 @@
 """The public kinds of network, and the ways to get one."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,7 +10,7 @@ from credo.arrays import Floats
 
 # isort: split
 from credo import formats
-from credo.errors import DataError, ModelError, quoted
+from credo.errors import ModelError
 from credo.files import Path
 from credo.inference.answers import ParameterCount, Verdict
 from credo.inference.engine import MEMORY_LIMIT
@@ -18,53 +18,14 @@ from credo.inference.evidence import Evidence
 from credo.model.definition import has_continuous, read_markov, read_network
 from credo.model.directed import DirectedModel
 from credo.model.undirected import UndirectedModel
-from credo.questions import Intervention, Kind, Names, Questions
+from credo.questions import Names, has_no_normal
+from credo.uses import Uses
 
 if TYPE_CHECKING:
     from credo.learning.counting import Batches
-    from credo.sampling.cases import Cases
 
 
-class _Sampled(Questions[Kind]):
-    __slots__ = ()
-
-    def sample(
-        self,
-        count: int,
-        evidence: Evidence = None,
-        *,
-        do: Intervention = None,
-        blanks: float = 0,
-        seed: int | None = None,
-    ) -> Any:
-        """A pandas frame of `count` independent cases from the exact posterior.
-
-        Each variable is a categorical column. `blanks` is each cell's chance of being left blank.
-        """
-        return self._drawn(count, evidence, do, blanks, seed).frame()
-
-    def sample_batches(
-        self,
-        count: int,
-        evidence: Evidence = None,
-        *,
-        do: Intervention = None,
-        blanks: float = 0,
-        seed: int | None = None,
-    ) -> Iterator[Any]:
-        """The rows of `sample` as a series of frames, in bounded memory."""
-        return self._drawn(count, evidence, do, blanks, seed).frames()
-
-    def _drawn(
-        self, count: int, evidence: Evidence, do: Intervention, blanks: float, seed: int | None
-    ) -> "Cases":
-        from credo.sampling.cases import Cases
-
-        conditions, setting = self._conditions(evidence), self._setting(do)
-        return Cases(self._solver, count, conditions, setting, blanks, seed)
-
-
-class Network(_Sampled[DirectedModel]):
+class Network(Uses[DirectedModel]):
     """A Bayesian network. It never changes, and threads may share it.
 
     Each variable has its `states`, its `parents` if any, and a `table` with one row for each
@@ -105,8 +66,7 @@ class Network(_Sampled[DirectedModel]):
 
     def normal(self, variable: str) -> dict[str, Any]:
         """A continuous variable's intercept, slopes and variance, by its parents' states."""
-        name = self.variables[self._position(variable)]
-        raise DataError(f"{quoted(name)} is discrete, so it has a table instead.")
+        raise has_no_normal(self.variables[self._position(variable)])
 
     def parents(self, variable: str) -> tuple[str, ...]:
         return tuple(self.variables[p] for p in self._model.parents[self._position(variable)])
@@ -188,7 +148,7 @@ def _with_continuous() -> Any:
     return type("Network", (Continuous, Network), {"__slots__": ("_hybrid",)})
 
 
-class MarkovNetwork(_Sampled[UndirectedModel]):
+class MarkovNetwork(Uses[UndirectedModel]):
     """A distribution in proportion to a product of tables, called factors.
 
     >>> net = MarkovNetwork(

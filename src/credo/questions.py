@@ -1,12 +1,13 @@
 """The questions that Bayesian and Markov networks both answer: a thin face over `inference`.
 
-Whatever needs Arrow, pandas or Numba is imported when it is called, so a query starts quickly.
+What only some questions need is imported when they are asked, so a query starts quickly.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import product, repeat
+from math import prod
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, overload
 
 from credo.arguments import whole_number
@@ -28,8 +29,6 @@ from credo.model.undirected import UndirectedModel
 from credo.model.variable import repeated
 
 if TYPE_CHECKING:
-    from credo.decision.deciding import Decision
-    from credo.explanation.result import Explanation
     from credo.inference.describing import PlanSummary
 
 Kind = TypeVar("Kind", DirectedModel, UndirectedModel)
@@ -43,6 +42,10 @@ _PLAIN = Setting()
 
 def _are_several(names: object) -> bool:
     return not isinstance(names, str) and isinstance(names, Iterable)
+
+
+def has_no_normal(name: str) -> DataError:
+    return DataError(f"{quoted(name)} is discrete, so it has a table instead.")
 
 
 class Questions(Face[Kind]):
@@ -63,9 +66,10 @@ class Questions(Face[Kind]):
 
     def markov_blanket(self, variable: str) -> tuple[str, ...]:
         """The variables that, once known, make `variable` independent of all others."""
-        position = self._position(variable)
-        around = {other for scope in self._model.scopes if position in scope for other in scope}
-        return tuple(self.variables[other] for other in sorted(around - {position}))
+        model, position = self._model, self._position(variable)
+        around = {v for family in model.families if position in family for v in family}
+        names = {model.columns.names[v] for v in around - {position}}
+        return tuple(name for name in self.variables if name in names)
 
     def query(
         self,
@@ -121,7 +125,7 @@ class Questions(Face[Kind]):
             raise or_estimate(error) from None
         # Building these is most of a small network's time, so no loop is left to the interpreter.
         distributions = map(Distribution, map(zip, variables.states, repeat(iter(flat))))
-        return Marginals(zip(variables.names, distributions, strict=True))
+        return Marginals(zip(variables.names, distributions))  # noqa: B905
 
     @overload
     def probability(
@@ -231,103 +235,6 @@ class Questions(Face[Kind]):
         plans = self._solver.plans(self._conditions(evidence), wanted, self._setting(do))
         return PlanSummary(plans, self.variables)
 
-    def predict_proba(self, table: Any, target: str, *, unknown: str = "flag") -> Any:
-        """A frame with `p_<state>` for each state of `target`, and `status`, for each row.
-
-        The target's own column is never read. A path gives a pandas frame. A row with a value that
-        the model does not know is flagged and gets no answer, unless `unknown` is "blank".
-        """
-        from credo.inference.scoring import predict
-        from credo.tables.opening import open_table
-
-        position = self._position(target)
-        source = open_table(table, self.variables)
-        return predict(self._solver.engine, self._model.variables, source, position, unknown)
-
-    def decide(
-        self,
-        utilities: Any = None,
-        evidence: Evidence = None,
-        *,
-        costs: Any = None,
-        target: Names | None = None,
-        hand_over: float | None = None,
-        ask_costs: Mapping[str, Any] | float | None = None,
-        do: Intervention = None,
-    ) -> "Decision":
-        """The action with the highest expected utility, and what is worth finding out first.
-
-        `utilities` or `costs` is a table, or a mapping from action to state to amount. Name the
-        `target` where several variables have those states, or where there are no amounts. Numbers
-        that the amounts depend on are part of the `evidence`. `hand_over` is what it costs to let
-        a person find the outcome and act on it. `ask_costs` maps findings to a cost or "never".
-        """
-        from credo.decision.deciding import decide
-
-        stakes, scope = (utilities, costs, hand_over), () if target is None else self._scope(target)
-        return decide(self._solver, stakes, scope, evidence, self._setting(do), ask_costs)
-
-    def explain(
-        self,
-        target: str,
-        evidence: Evidence = None,
-        *,
-        against: object = None,
-        utilities: Any = None,
-        costs: Any = None,
-        hand_over: float | None = None,
-        do: Intervention = None,
-        seed: int = 0,
-    ) -> "Explanation":
-        """Why the likeliest state of `target` leads the runner-up, or the state `against`.
-
-        With `utilities` or `costs`, as for `decide`, it explains the best action too.
-        """
-        from credo.explanation.request import read_request
-        from credo.explanation.result import Explanation
-
-        stakes, setting = (utilities, costs, hand_over), self._setting(do)
-        request = read_request(self._model, target, evidence, against, stakes, setting.do, seed)
-        return Explanation(self._solver, request)
-
-    def to_sql(
-        self,
-        target: str,
-        table: str = "cases",
-        dialect: str = "duckdb",
-        *,
-        columns: Iterable[str] | None = None,
-        utilities: Any = None,
-        costs: Any = None,
-        hand_over: float | None = None,
-    ) -> str:
-        """A SELECT of the table's columns, with `diagnosis`, `p_<state>` and `status`.
-
-        `dialect` is duckdb, sqlite, postgres or spark. Unless all the table's `columns` are listed,
-        it must have one for each variable but the target. Amounts, as for `decide`, add the action.
-        """
-        from credo.decision.reading import read_utilities
-        from credo.sql.scoring import scoring_sql
-
-        position, stakes = self._position(target), None
-        if any(given is not None for given in (utilities, costs, hand_over)):
-            stakes = read_utilities(utilities, self._model.variables, position, costs, hand_over)
-        return scoring_sql(self._model, position, table, dialect, columns, stakes)
-
-    def to_sql_tables(self, dialect: str = "duckdb") -> list[str]:
-        """Statements that each create one variable's table of probabilities."""
-        from credo.sql.relational import Relations
-
-        return Relations(self._model, dialect).statements()
-
-    def to_sql_query(
-        self, variable: Names, evidence: Evidence = None, dialect: str = "duckdb"
-    ) -> str:
-        """`query` as joins and sums over the tables of `to_sql_tables`."""
-        from credo.sql.joins import query_sql
-
-        return query_sql(self._model, self._scope(variable), self._conditions(evidence), dialect)
-
     def _groups(self, *groups: Names) -> list[Scope]:
         if any(isinstance(names, Mapping) for names in groups):
             raise DataError("Give just the names of the variables here, without their states.")
@@ -372,7 +279,7 @@ class Questions(Face[Kind]):
         return estimates(self._solver, conditions, wanted, setting, by_tuples, *sampling)
 
     def _check_joint(self, scope: Scope) -> None:
-        if len(scope) > 1 and self._solver.engine.factors.entries(scope) > MAX_JOINT_STATES:
+        if len(scope) > 1 and prod(self._model.columns.sizes[v] for v in scope) > MAX_JOINT_STATES:
             raise TooLarge(
                 f"These variables have over {MAX_JOINT_STATES:,} combinations of states. "
                 "Ask about fewer, or for the most probable combinations."

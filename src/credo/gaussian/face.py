@@ -10,7 +10,7 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from credo.arrays import Floats
-from credo.errors import DataError, ImpossibleEvidence, TooLarge, quoted
+from credo.errors import DataError, ImpossibleEvidence
 from credo.gaussian.evidence import NOTHING, Case
 from credo.gaussian.solver import HybridSolver
 from credo.inference.answers import Distribution, Marginals, Verdict
@@ -20,7 +20,7 @@ from credo.model.directed import DirectedModel
 from credo.model.factors import Scope
 from credo.model.hybrid import HybridModel
 from credo.model.hybrid_definition import normal_definition, read_hybrid
-from credo.questions import MAX_JOINT_STATES, Intervention, Names, Questions
+from credo.questions import Intervention, Names, Questions, has_no_normal
 
 if TYPE_CHECKING:
     from credo.gaussian.sampling import HybridCases
@@ -30,6 +30,7 @@ _INHERITED = (
     "to_networkx",
     "to_pgmpy",
     "to_pyagrum",
+    "markov_blanket",
     "memory_limit",
     "with_memory_limit",
     "save",
@@ -91,19 +92,13 @@ class Continuous(Questions[Any]):
     def normal(self, variable: str) -> dict[str, Any]:
         model = self._model
         if (position := self._position(variable) - model.first_normal) < 0:
-            raise DataError(f"{quoted(variable)} is discrete, so it has a table instead.")
+            raise has_no_normal(variable)
         rows: dict[str, Any] = normal_definition(model, model.normals[position], False)["normal"]
         return rows
 
     def parents(self, variable: str) -> tuple[str, ...]:
         family = self._model.families[self._position(variable)]
         return tuple(self._model.columns.names[parent] for parent in family[:-1])
-
-    def markov_blanket(self, variable: str) -> tuple[str, ...]:
-        model, position = self._model, self._position(variable)
-        around = {v for family in model.families if position in family for v in family}
-        names = {model.columns.names[v] for v in around - {position}}
-        return tuple(name for name in model.names if name in names)
 
     def d_separated(self, first: Names, second: Names, *, given: Names = ()) -> Verdict:
         from credo.inference.independence import d_separation
@@ -137,8 +132,7 @@ class Continuous(Questions[Any]):
             scope = self._scope(variable)
             for position in scope:
                 model.discrete_position(model.columns.names[position], "A joint query")
-            if model.combinations(scope) > MAX_JOINT_STATES:
-                raise TooLarge(f"These variables have over {MAX_JOINT_STATES:,} combinations.")
+            self._check_joint(scope)
             keys = product(*(model.columns.states[v] for v in scope))
         (table,) = self._hybrid.posteriors(case, acts, (scope,), ()).tables
         return Distribution(zip(keys, table.tolist(), strict=True))

@@ -29,7 +29,9 @@ class DirectedModel:
     ) -> None:
         self.variables = self.columns = variables
         self.parents = tuple(map(tuple, parents))
-        self.scopes = tuple((*given, child) for child, given in enumerate(self.parents))
+        self.scopes = self.families = tuple(
+            (*given, child) for child, given in enumerate(self.parents)
+        )
         self.order = parents_first(self.parents, variables.names, places)
         self.conditionals = tuple(conditionals)
         if rescaled := [

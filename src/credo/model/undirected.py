@@ -18,7 +18,7 @@ class UndirectedModel:
 
     def __init__(self, variables: Variables, factors: Sequence[Factor]) -> None:
         self.variables = self.columns = variables
-        self.scopes = tuple(scope for scope, _ in factors)
+        self.scopes = self.families = tuple(scope for scope, _ in factors)
         self.written = tuple(table for _, table in factors)
         for number, (scope, written) in enumerate(factors, 1):
             if fault := _fault(written.astype(float)):
