@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from credo.arrays import Codes, Floats, Integers
+from credo.arrays import Floats, Integers
 from credo.errors import TooLarge
 from credo.learning.counting import thinned
+from credo.learning.pairs import gains_given_cause, times_log
 from credo.learning.survey import Cases
 
 MAX_STATES_IN_A_TREE = 6000
-_CELLS_A_CHUNK = 1 << 22
 _PAIRS_BUDGET, _PRODUCTS_BUDGET, _LARGEST_TABLE = 50_000_000, 50_000_000_000, 50_000
 
 
@@ -63,51 +63,16 @@ def _information(cases: Cases, rows: Integers) -> Floats:
         cells = causes * (size + 1) + codes[rows] + 1
         counts = np.bincount(cells, weights, cases.variables.sizes[0] * (size + 1))
         table = counts.reshape(-1, size + 1)[:, 1:].astype(float)
-        margins = _times_log(table.sum(axis=0)).sum() + _times_log(table.sum(axis=1)).sum()
-        gain = _times_log(table).sum() - margins + _times_log(table.sum())
+        margins = times_log(table.sum(axis=0)).sum() + times_log(table.sum(axis=1)).sum()
+        gain = times_log(table).sum() - margins + times_log(table.sum())
         gains.append(gain - (len(table) - 1) * (size - 1) / 4)
     return np.round(gains, 6)
 
 
 def _dependence(cases: Cases, findings: Integers, rows: Integers) -> tuple[Floats, Floats]:
-    """For each pair, the log likelihood that an arc would gain, and the free entries that it adds.
-
-    The gain is their mutual information given the target, times the cases that show all three.
-    """
-    sizes = np.array(cases.variables.sizes)[findings]
-    starts = np.cumsum(sizes) - sizes
-    gain, freedom = np.zeros((2, len(sizes), len(sizes)))
-    causes = cases.codes[0, rows]
-    for cause in np.unique(causes):
-        own = rows[causes == cause]
-        weights = np.ones(len(own)) if cases.weights is None else cases.weights[own]
-        pairs = _pair_counts(cases.codes.take(own, axis=1)[findings], weights, sizes)
-        singles = np.add.reduceat(pairs, starts, axis=1)
-        totals = np.add.reduceat(singles, starts)
-        margins = np.add.reduceat(_times_log(singles), starts)
-        joint = np.add.reduceat(np.add.reduceat(_times_log(pairs), starts, axis=1), starts)
-        gain += joint - margins - margins.T + _times_log(totals)
-        spare = np.maximum(np.add.reduceat(singles > 0, starts, dtype=int) - 1, 0)
-        freedom += spare * spare.T
-    # Rounding must not break ties, or another processor could give another tree.
-    return gain.round(6), freedom
-
-
-def _pair_counts(codes: Codes, weights: Floats, sizes: Integers) -> Floats:
-    """How often each state of each variable is seen with each other one."""
-    owners = np.repeat(np.arange(len(sizes)), sizes)
-    states = np.concatenate([np.arange(size, dtype=np.int16) for size in sizes])
-    counts = np.zeros((len(states), len(states)))
-    length = max(256, _CELLS_A_CHUNK // len(states))
-    for first in range(0, codes.shape[1], length):
-        indicators = (codes[owners, first : first + length] == states[:, None]).astype(np.float32)
-        counts += (indicators * weights[first : first + length].astype(np.float32)) @ indicators.T
-    return counts
-
-
-def _times_log(counts: Floats) -> Floats:
-    result: Floats = counts * np.log(np.maximum(counts, 1e-300))
-    return result
+    return gains_given_cause(
+        cases.codes, cases.weights, np.array(cases.variables.sizes), findings, rows
+    )
 
 
 def heaviest_forest(weights: Floats) -> list[tuple[int, int]]:

@@ -6,15 +6,16 @@ would fit the noise of a small table, so each has a share by how well it predict
 
 import itertools
 import math
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from credo import progress
-from credo.arrays import Codes, Floats
+from credo.arrays import Codes, Floats, Integers
 from credo.learning.dependence import useful_parents
-from credo.learning.folds import Folds
-from credo.learning.shrinkage import Blend, Estimate, Estimator
+from credo.learning.folds import Folds, Stacked, by_cell
+from credo.learning.shrinkage import Blend, Estimate, Estimator, stacked
 from credo.learning.survey import Cases
 from credo.model.directed import DirectedModel
 from credo.tables.parts import Parts, total
@@ -22,46 +23,76 @@ from credo.tables.parts import Parts, total
 _COMMON = [
     Estimate(*pair) for pair in itertools.product((1, 0.5, 2, 4, 10, 30, 200), (None, 16, 4, 1))
 ]
-_WHOLE_CASE_SHARE = 0.02
+_ENTRIES_A_STACK = 50_000
 _LEAST_SHARE_OF_AN_ARC = 0.1
 _OPEN_WEIGHTS, _OPEN_STEPS = (0.1, 1.0), 15
 _SETTLED = 0.002  # The mean change of a case's log loss in a step.
 
 
-class _Fit:
-    """Every version of every table, from one set of counts."""
+class _Fit(NamedTuple):
+    """Every version of every table, from one set of counts. Each stack has an estimator."""
 
-    def __init__(self, folds: Folds, counts: list[Floats], estimators: Sequence[Estimator]) -> None:
-        self.folds, self.counts, self.estimators = folds, counts, estimators
-        totals = counts[0].sum(axis=1, keepdims=True)
-        self.prior = (counts[0] + 1 / folds.causes) / (totals + 1)
+    folds: Folds
+    causes: Floats
+    stacks: list[Integers]
+    estimators: list[Estimator]
 
-    def logs(self, blends: Iterable[Blend]) -> Iterator[Floats]:
-        yield np.log(self.prior.repeat(2, axis=-1))
-        yield from map(Estimator.logs, self.estimators, blends)
+    @classmethod
+    def of(cls, folds: Folds, counts: Sequence[Floats], order: Sequence[int]) -> "_Fit":
+        """Findings of one shape are stacked as they come in `order`."""
+        stacks: list[list[int]] = []
+        latest: dict[tuple[int, ...], list[int]] = {}
+        for finding in order:
+            own = counts[finding]
+            if (
+                own.shape not in latest
+                or (len(latest[own.shape]) + 1) * own.size > _ENTRIES_A_STACK
+            ):
+                stacks.append([])
+                latest[own.shape] = stacks[-1]
+            latest[own.shape].append(finding)
+        estimators = [Estimator(stacked(counts[v] for v in stack)) for stack in stacks]
+        return cls(folds, stacked(counts[:1]), list(map(np.array, stacks)), estimators)
 
-    def scores(self, logs: Iterable[Floats]) -> Floats:
-        """Each held-out case's log joint with each cause."""
-        return sum(itertools.starmap(self.folds.held_out, enumerate(logs)), np.zeros(1))
+    @property
+    def prior(self) -> Floats:
+        prior: Floats = (self.causes + 1 / self.folds.causes) / (self.causes.sum(axis=0) + 1)
+        return prior
 
-    def loss(self, scores: Floats) -> float:
-        """The causes' log loss. A little of the whole cases' keeps the tables true to the
-        frequencies, where that costs the diagnosis nothing."""
-        losses = self.folds.losses(scores) - _WHOLE_CASE_SHARE * self.folds.at_true_cause(scores)
-        return float((losses * self.folds.weights).sum())
+    def logs(self, blends: Estimate | Mapping[int, Blend]) -> Iterator[Stacked]:
+        """By one estimate for all findings, or by each one's blend."""
+        yield np.zeros(1, np.int64), np.log(self.prior.repeat(2, axis=2))
+        for stack, estimator in zip(self.stacks, self.estimators, strict=True):
+            if isinstance(blends, Estimate):
+                table = estimator.table(blends)
+            else:
+                table = estimator.blend([blends[finding] for finding in stack.tolist()])
+            yield stack, np.log(estimator.padded(table))
 
-    def with_open_cases(self, logs: list[Floats], weight: float) -> "_Fit":
-        pairs = zip(self.counts, self.folds.open_counts(logs), strict=True)
-        counts = [known + weight * expected for known, expected in pairs]
-        strengths = (estimator.strengths for estimator in self.estimators)
-        return _Fit(self.folds, counts, list(map(Estimator, counts[1:], strengths)))
+    def with_open_cases(self, logs: list[Stacked], weight: float) -> "_Fit":
+        expected = self.folds.open_counts(logs)
+        causes = self.causes + weight * next(expected)
+        estimators = [
+            Estimator(known.counts + weight * more, known.strengths)
+            for known, more in zip(self.estimators, expected, strict=True)
+        ]
+        return self._replace(causes=causes, estimators=estimators)
+
+    def of_whole(self, known: "_Fit", whole: Sequence[Floats]) -> "_Fit":
+        """One version, with the `whole` table's counts in the place of the `known` sample's."""
+        estimators = [
+            Estimator(stacked(whole[v] for v in stack) + (both.counts - own.counts)[..., -1:])
+            for stack, both, own in zip(self.stacks, self.estimators, known.estimators, strict=True)
+        ]
+        causes = stacked(whole[:1]) + (self.causes - known.causes)[..., -1:]
+        return self._replace(causes=causes, estimators=estimators)
 
 
 class _Choice:
-    def __init__(self, fit: _Fit, blends: list[Blend], open_weight: float) -> None:
+    def __init__(self, fit: _Fit, blends: Mapping[int, Blend], open_weight: float) -> None:
         self.fit, self.blends, self.open_weight = fit, blends, open_weight
         self.logs = list(fit.logs(blends))
-        self.losses = fit.folds.losses(fit.scores(self.logs))
+        self.losses = fit.folds.losses(fit.folds.scores(self.logs))
 
     def gain_over(self, other: "_Choice") -> tuple[float, float]:
         """How much lower the mean log loss is, and the standard error of that."""
@@ -79,55 +110,52 @@ def learn_diagnostic(
     """
     parents, weakest_first = useful_parents(cases)
     folds = Folds(cases, parents)
-    counts = [folds.counts(variable) for variable in range(len(cases.variables))]
-    fit = _Fit(folds, counts, list(map(Estimator, counts[1:])))
-    choice = _Choice(fit, _blends(fit, parents, weakest_first), 0.0)
+    fit = _Fit.of(folds, list(folds.counts()), weakest_first)
+    choice = _Choice(fit, _blends(fit, weakest_first), 0.0)
     if folds.has_open_cases:
         choice = _with_open_cases(choice)
     final = choice.fit
     if whole is not None:
-        open_counts = (
-            both[-1:] - known[-1:] for both, known in zip(final.counts, counts, strict=True)
-        )
-        counts = list(map(np.add, total(whole, folds.families.known_counts), open_counts))
-        final = _Fit(folds, counts, list(map(Estimator, counts[1:])))
+        final = final.of_whole(fit, total(whole, folds.families.known_counts))
 
-    graph: list[list[int]] = [[]]
-    tables = [final.prior[-1].ravel()]
-    for finding, blend in enumerate(choice.blends, 1):
-        graph.append([0] if any(each.cause for each in blend) else [])
-        graph[-1] += [parents[finding]] if any(each.parent for each in blend) else []
-        shape = [cases.variables.sizes[variable] for variable in (*graph[-1], finding)]
-        tables.append(final.estimators[finding - 1].blend(blend)[-1].reshape(shape))
+    graph: list[list[int]] = [[] for _ in cases.variables.sizes]
+    tables = [final.prior[..., -1].ravel()] * len(graph)
+    for stack, estimator in zip(final.stacks, final.estimators, strict=True):
+        blends = [choice.blends[finding] for finding in stack.tolist()]
+        blended = estimator.blend(blends)[..., -1]
+        for place, (finding, blend) in enumerate(zip(stack.tolist(), blends, strict=True)):
+            arcs = [any(each[arc] for each in blend) for arc in range(2)]
+            graph[finding] = list(itertools.compress((0, parents.get(finding, 0)), arcs))
+            tables[finding] = blended[*(slice(None) if arc else 0 for arc in arcs), :, place].copy()
     return DirectedModel.of_tables(cases.variables, graph, tables), choice.open_weight
 
 
-def _blends(fit: _Fit, parents: Container[int], order: Sequence[int]) -> list[Blend]:
+def _blends(fit: _Fit, order: Sequence[int]) -> dict[int, Blend]:
     """Start from the estimate that suits all findings best, then refine each given the others."""
-
-    def possible(finding: int, estimate: Estimate) -> Estimate:
-        return estimate if finding in parents else estimate._replace(parent=None)
-
-    def alike(estimate: Estimate) -> list[Blend]:
-        return [{possible(finding, estimate): 1.0} for finding in range(1, len(fit.counts))]
-
-    losses = {}
-    for estimate in (each for each in _COMMON if parents or each.parent is None):
+    folds, losses = fit.folds, {}
+    has_parents = any(estimator.has_parents for estimator in fit.estimators)
+    for estimate in (each for each in _COMMON if has_parents or each.parent is None):
         progress.report("Learning", _COMMON.index(estimate) / len(_COMMON) / 2)
-        losses[estimate] = round(fit.loss(fit.scores(fit.logs(alike(estimate)))), 6)
+        losses[estimate] = round(folds.loss(folds.scores(fit.logs(estimate))), 6)
     common = min(losses, key=losses.__getitem__)
-    blends = alike(common)
-    scores = fit.scores(fit.logs(blends))
+    scores, blends = folds.scores(fit.logs(common)), {}
+    # A stack's options are worked out when its first finding's turn comes.
+    starting = {int(s[0]): (s, each) for s, each in zip(fit.stacks, fit.estimators, strict=True)}
+    waiting: dict[int, tuple[Estimate, list[Estimate], Floats]] = {}
     for done, finding in enumerate(order):
         progress.report("Learning", 0.5 + done / len(order) / 2)
-
-        def part(blend: Blend, finding: int = finding) -> Floats:
-            return fit.folds.held_out(finding, fit.estimators[finding - 1].logs(blend))
-
-        scores -= part(blends[finding - 1])
-        options = dict.fromkeys(possible(finding, each) for each in _around(common))
-        blends[finding - 1] = _shares({o: fit.loss(scores + part({o: 1})) for o in options})
-        scores += part(blends[finding - 1])
+        if finding in starting:
+            stack, estimator = starting[finding]
+            options = list(dict.fromkeys(map(estimator.possible, _around(common))))
+            each = [by_cell(estimator.padded(estimator.table(option))) for option in options]
+            for member, tables in zip(stack.tolist(), np.stack(each, axis=1), strict=True):
+                waiting[member] = estimator.possible(common), options, tables
+        start, options, tables = waiting.pop(finding)
+        folds.add(scores, finding, -np.log(tables[options.index(start)]))
+        found = folds.losses_with(scores, finding, tables).tolist()
+        blends[finding] = blend = _shares(dict(zip(options, found, strict=True)))
+        shares = [blend.get(option, 0.0) for option in options]
+        folds.add(scores, finding, np.log(np.einsum("o,o...->...", shares, tables)))
     return blends
 
 
@@ -157,7 +185,7 @@ def _with_open_cases(known: _Choice) -> _Choice:
     """EM on the cases without a cause, at the weight that helps most, if any clearly does."""
     best, best_gain = known, 0.0
     # Few known cases choose poor blends, which EM cannot mend. So plain naive Bayes runs too.
-    plain = [{Estimate(1, None): 1.0}] * len(known.blends)
+    plain = {finding: {Estimate(1, None): 1.0} for finding in known.blends}
     for blends, weight in itertools.product((known.blends, plain), _OPEN_WEIGHTS):
         choice = _Choice(known.fit, blends, weight)
         # The blends were chosen on these very folds, which flatters them by about this much.

@@ -3,20 +3,25 @@
 Counts and tables have a version for each fold, made without that fold, and a last one made of all.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from credo.arrays import Codes, Flags, Floats, Integers
-from credo.kernels.rows import add_rows
+from credo.kernels.held_out import add_entries, add_shares, option_totals
 from credo.learning.counting import Weighted, grouped
 from credo.learning.survey import Cases
-from credo.learning.validation import fold_of_each, split_heavy_rows
+from credo.learning.validation import fold_of_each, sorting_order, split_heavy_rows
 
 FOLDS = 10
 _MOST_SCORED, _FEWEST_SCORED, _SCORING_BUDGET = 30_000, 500, 10_000_000
 _OPEN_BUDGET = 4_000_000
+_WHOLE_CASE_SHARE = 0.02
+
+Stacked: TypeAlias = tuple[Integers, Floats]
+"""Variables, and their tables as [cause, parent's state or blank, own state, variable, version]."""
 
 
 class Families(NamedTuple):
@@ -32,26 +37,30 @@ class Families(NamedTuple):
 
     def cells(self, variable: int, codes: Codes) -> Integers:
         if not variable:
-            return np.zeros(codes.shape[1], np.int64)
+            return np.zeros(codes.shape[1], np.int32)
         rows, width = self.shape(variable)
-        cells: Integers = np.arange(width).take(codes[variable])
+        cells = _blanks_last(codes[variable], width)
         if parent := self.parents.get(variable):
-            cells += np.arange(0, rows * width, width).take(codes[parent])
+            cells += width * _blanks_last(codes[parent], rows)
         return cells
 
-    def counts(self, variable: int, known: Weighted, fold_of: Integers, folds: int) -> Floats:
-        """As [fold, cause, parent's state or blank, own state]. The target has one own state."""
-        (codes, weights), shape = known, (folds, self.sizes[0], *self.shape(variable))
+    def counts(self, known: Weighted, fold_of: Integers, folds: int) -> Iterator[Floats]:
+        """Each variable's [fold, cause, parent's state or blank, own state]. The target's own
+        axis has one state."""
+        codes, weights = known
         groups = fold_of * self.sizes[0] + codes[0]
-        cells = groups * (shape[2] * shape[3]) + self.cells(variable, codes)
-        return np.bincount(cells, weights, np.prod(shape)).reshape(shape)[..., :-1].astype(float)
+        for variable in range(len(self.sizes)):
+            shape = folds, self.sizes[0], *self.shape(variable)
+            cells = groups * (shape[2] * shape[3])
+            cells += self.cells(variable, codes)
+            counts = np.bincount(cells, weights, math.prod(shape))
+            yield counts.reshape(shape)[..., :-1].astype(float)
 
     def known_counts(self, part: tuple[Codes, Floats]) -> tuple[Floats, ...]:
         """Of every variable, with the cases that have a cause in a single fold."""
         is_known = part[0][0] >= 0
         known = part[0].compress(is_known, axis=1), part[1][is_known]
-        fold_of = np.zeros(len(known[1]), np.int64)
-        return tuple(self.counts(v, known, fold_of, 1) for v in range(len(self.sizes)))
+        return tuple(self.counts(known, np.zeros(len(known[1]), np.int64), 1))
 
 
 class Folds:
@@ -63,60 +72,96 @@ class Folds:
         self._folds = fold_of_each(self._codes[0], FOLDS, 0)
         most = min(max(_SCORING_BUDGET // work, _FEWEST_SCORED), _MOST_SCORED)
         scored = _sample(len(self._folds), most)
-        self._scored, self._scored_folds = self._codes.take(scored, axis=1), self._folds[scored]
-        self.weights = self._weights[scored]
+        self._scored, self._scored_folds = self._cells(self._codes, scored), self._folds[scored]
+        self._true, self.weights = self._codes[0, scored].astype(np.int64), self._weights[scored]
 
         codes, weights = _single_cases(cases, cases.codes[0] < 0)
         used = _sample(len(weights), max(_OPEN_BUDGET // work, _FEWEST_SCORED))
-        self._open, self._open_weights = codes.take(used, axis=1), weights[used]
+        self._open, self._open_weights = self._cells(codes, used), weights[used]
         self.has_open_cases = bool(len(used))
 
-    def counts(self, variable: int) -> Floats:
-        """As [version, cause, parent's state or blank, own state]."""
-        each = self.families.counts(variable, (self._codes, self._weights), self._folds, FOLDS)
-        total = each.sum(axis=0, keepdims=True)
-        return np.concatenate([np.maximum(total - each, 0), total])
+    def counts(self) -> Iterator[Floats]:
+        """Each variable's [version, cause, parent's state or blank, own state]."""
+        for each in self.families.counts((self._codes, self._weights), self._folds, FOLDS):
+            total = each.sum(axis=0, keepdims=True)
+            yield np.concatenate([np.maximum(total - each, 0), total])
 
-    def held_out(self, variable: int, logs: Floats) -> Floats:
-        """Each scored case's entries of `logs`, as [cause, case], from the version without it."""
-        by_cause = logs.transpose(1, 0, 2, 3).reshape(self.causes, -1)
-        cells = self._scored_folds * logs[0, 0].size + self.families.cells(variable, self._scored)
-        entries: Floats = by_cause.take(cells, axis=1)
-        return entries
+    def scores(self, logs: Iterable[Stacked]) -> Floats:
+        """Each scored case's log joint with each cause, by the version without it."""
+        scores = np.zeros((len(self.weights), self.causes))
+        for variables, tables in logs:
+            add_entries(scores, by_cell(tables), self._scored, variables, self._scored_folds)
+        return scores
+
+    def add(self, scores: Floats, finding: int, logs: Floats) -> None:
+        """One finding's part, from its logs as [cell, version, cause]."""
+        add_entries(scores, logs[None], self._scored, np.array([finding]), self._scored_folds)
 
     def losses(self, scores: Floats) -> Floats:
-        """Each scored case's log loss, from its log joint with each cause."""
+        """Each scored case's log loss."""
+        scores = np.ascontiguousarray(scores.T)
         scores = scores - scores.max(axis=0)
-        losses: Floats = np.log(np.exp(scores).sum(axis=0)) - self.at_true_cause(scores)
+        losses: Floats = np.log(np.exp(scores).sum(axis=0)) - self._at_true_cause(scores.T)
         return losses
 
-    def at_true_cause(self, scores: Floats) -> Floats:
-        own: Floats = scores[self._scored[0], np.arange(scores.shape[1])]
+    def loss(self, scores: Floats) -> float:
+        """The causes' log loss. A little of the whole cases' keeps the tables true to the
+        frequencies, where that costs the diagnosis nothing."""
+        losses = self.losses(scores) - _WHOLE_CASE_SHARE * self._at_true_cause(scores)
+        return float((losses * self.weights).sum())
+
+    def losses_with(self, scores: Floats, finding: int, options: Floats) -> Floats:
+        """`loss` but for a constant, with each of a finding's [option, cell, version, cause]."""
+        odds = np.ascontiguousarray(scores.T)
+        odds = np.exp(odds - odds.max(axis=0))
+        totals, own = np.empty((2, len(options), len(scores)))
+        cells = self._scored[finding]
+        option_totals(options, odds, cells, self._scored_folds, self._true, totals, own)
+        losses = np.log(totals) - (1 + _WHOLE_CASE_SHARE) * np.log(own)
+        sums: Floats = np.einsum("ij,j->i", losses, self.weights)
+        return sums
+
+    def open_counts(self, logs: Sequence[Stacked]) -> Iterator[Floats]:
+        """For each stack, the open cases' counts, shared among the causes as `logs` say."""
+        cases, width = len(self._open_weights), (FOLDS + 1) * self.causes
+        scores, all_versions = np.zeros((cases, width)), np.zeros(cases, np.int64)
+        for variables, tables in logs:
+            entries = by_cell(tables).reshape(len(variables), -1, 1, width)
+            add_entries(scores, entries, self._open, variables, all_versions)
+        joints = np.ascontiguousarray(scores.reshape(-1, self.causes).T)
+        shares = np.exp(joints - joints.max(axis=0))
+        shares *= self._open_weights.repeat(FOLDS + 1) / shares.sum(axis=0)
+        shares = np.ascontiguousarray(shares.T).reshape(cases, width)
+        for variables, tables in logs:
+            sums = np.zeros((len(variables), *tables.shape[1:3], FOLDS + 1, self.causes))
+            add_shares(sums.reshape(len(variables), -1, width), shares, self._open, variables)
+            yield np.ascontiguousarray(sums[:, :, :-1].transpose(4, 1, 2, 0, 3))
+
+    def _at_true_cause(self, scores: Floats) -> Floats:
+        own: Floats = scores[np.arange(len(scores)), self._true]
         return own
 
-    def open_counts(self, logs: list[Floats]) -> list[Floats]:
-        """For each variable, the open cases' counts, shared among the causes as `logs` say."""
-        width, cases = (FOLDS + 1) * self.causes, np.arange(len(self._open_weights))
-        cells = [self.families.cells(variable, self._open) for variable in range(len(logs))]
-        scores = np.zeros((len(cases), width))
-        for own, table in zip(cells, logs, strict=True):
-            add_rows(scores, cases, np.ascontiguousarray(table.reshape(width, -1).T), own)
-        joints = scores.reshape(len(cases), FOLDS + 1, -1)
-        shares = np.exp(joints - joints.max(axis=2, keepdims=True))
-        shares *= self._open_weights[:, None, None] / shares.sum(axis=2, keepdims=True)
-        counts = []
-        for own, table in zip(cells, logs, strict=True):
-            sums = np.zeros((table[0, 0].size, width))
-            add_rows(sums, own, shares.reshape(-1, width), cases)
-            counts.append(sums.T.reshape(table.shape)[..., :-1])
-        return counts
+    def _cells(self, codes: Codes, cases: Integers) -> Integers:
+        codes = codes.take(cases, axis=1)
+        return np.array([self.families.cells(variable, codes) for variable in range(len(codes))])
+
+
+def by_cell(tables: Floats) -> Floats:
+    """From a stack to [variable, cell, version, cause]."""
+    cells = tables.reshape(len(tables), -1, *tables.shape[3:])
+    return np.ascontiguousarray(cells.transpose(2, 1, 3, 0))
+
+
+def _blanks_last(codes: Codes, length: int) -> Integers:
+    places: Integers = np.minimum(codes.view(np.uint16), length - 1).astype(np.int32)
+    return places
 
 
 def _single_cases(cases: Cases, is_wanted: Flags) -> tuple[Codes, Floats]:
     """Grouped and sorted, so that it has no effect how the rows were ordered or counted."""
     weights = None if cases.weights is None else cases.weights[is_wanted]
     codes, totals = grouped(cases.codes.compress(is_wanted, axis=1), weights)
-    rows, pieces = split_heavy_rows(np.lexsort(codes), totals)
+    rows, pieces = split_heavy_rows(sorting_order(codes), totals)
     return codes.take(rows, axis=1), pieces
 
 

@@ -19,10 +19,24 @@ def split_heavy_rows(rows: Integers, weights: Floats | None) -> tuple[Integers, 
 
 def fold_of_each(causes: Codes, folds: int, seed: int) -> Integers:
     """A random fold for each case, with each cause spread evenly over the folds."""
-    order = np.lexsort((np.random.default_rng(seed).random(len(causes)), causes))
+    order = np.argsort(np.random.default_rng(seed).random(len(causes)))
+    order = order[np.argsort(causes[order], kind="stable")]
     fold_of = np.empty(len(causes), int)
     fold_of[order] = np.arange(len(causes)) % folds
     return fold_of
+
+
+def sorting_order(codes: Codes) -> Integers:
+    """As np.lexsort gives, in fewer passes: variables of few states share a key."""
+    keys, room = list[Integers](), 0
+    for own, size in zip(codes, (codes.max(axis=1, initial=0) + 2).tolist(), strict=True):
+        if room < size:
+            keys.append(np.zeros(len(own), np.uint16))
+            room, stride = 1 << 16, 1
+        keys[-1] += (own + 1).view(np.uint16) * stride
+        room, stride = room // size, stride * size
+    order: Integers = np.lexsort(keys)
+    return order
 
 
 def predicted(engine: Engine, codes: Codes, target: int) -> Floats:

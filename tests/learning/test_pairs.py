@@ -1,0 +1,43 @@
+import itertools
+
+import numpy as np
+import pytest
+from pytest import approx
+from sklearn.metrics import mutual_info_score
+
+from credo.learning.pairs import gains_given_cause
+from credo.learning.validation import sorting_order
+
+
+def random_codes(random, sizes, rows):
+    codes = np.array([random.integers(-1, size, rows) for size in sizes], np.int16)
+    codes[2] = np.where(random.random(rows) < 0.5, np.minimum(codes[1], sizes[2] - 1), codes[2])
+    return codes
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize(
+    ("sizes", "rows"), [([3, 2, 4, 1, 5], 5), ([2, 3, 3, 2], 20_000), ([3, 150, 300, 2, 90], 700)]
+)
+def test_gains_are_the_mutual_information_of_the_cases_that_show_both(sizes, rows, is_weighted):
+    random = np.random.default_rng(rows)
+    codes, findings = random_codes(random, sizes, rows), np.arange(1, len(sizes))[::-1]
+    repeats = random.integers(0, 4, rows) if is_weighted else np.ones(rows, int)
+    weights, known = repeats.astype(float) if is_weighted else None, np.flatnonzero(codes[0] >= 0)
+    gains, freedom = gains_given_cause(codes, weights, np.array(sizes), findings, known)
+
+    codes = codes.repeat(repeats, axis=1)
+    for (i, a), (j, b) in itertools.permutations(enumerate(findings), 2):
+        gain = free = 0
+        for cause in range(sizes[0]):
+            x, y = codes[[a, b]][:, (codes[0] == cause) & (codes[a] >= 0) & (codes[b] >= 0)]
+            if len(x):
+                gain += len(x) * mutual_info_score(x, y)
+                free += (len(set(x)) - 1) * (len(set(y)) - 1)
+        assert (gains[i, j], freedom[i, j]) == (approx(gain, abs=1e-5), free)
+
+
+@pytest.mark.parametrize("sizes", [[2] * 40, [3, 1, 4000, 255, 255, 2], [32_000, 2, 2]])
+def test_shared_keys_sort_as_single_ones_do(sizes):
+    codes = random_codes(np.random.default_rng(1), sizes, 3000)
+    assert sorting_order(codes).tolist() == np.lexsort(codes).tolist()
