@@ -19,6 +19,7 @@ def network(labels, seed=0):
     rows, size = np.random.default_rng(seed).dirichlet, len(labels)
     root = {"states": labels, "table": "uniform"}
     child = {"states": ["t", "f"], "parents": ["b", "a"], "table": rows([0.1, 1], (size, size))}
+    child["table"][0, 0] = 1e-30, 1
     return credo.Network({"a": root, "b": root, "c": child})
 
 
@@ -38,11 +39,15 @@ def test_another_reader_sees_the_same_document():
     document = {
         "flat": dict.fromkeys(LABELS, 1e-7),
         "nested": {label: {label: [1e-300, 1e22, -0.5], "none": []} for label in LABELS},
-        "rows": {label: [1e-7, 1.5e-30, 1e22, -1e-300, 10.0, 1e-5] for label in LABELS[:-1]},
-        "ratios": {"a": [0.5, "1/2"], "b": [0.5, [1.0], [2.0]]},
         "lists": [LABELS, [[0.5, 1.0], [2, "1/3"]], {"a": [{"b": {}}], "c": "d"}],
     }
     assert yaml.safe_load(yaml_writer.render(document)) == document
+
+
+@pytest.mark.parametrize("labels", [LABELS, LABELS[:-1]])
+def test_another_reader_sees_the_same_tables(labels):
+    model = network(labels)._model
+    assert yaml.load(yaml_file.render(model), yaml.CSafeLoader) == yaml_file.document(model)
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])

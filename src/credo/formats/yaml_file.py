@@ -236,4 +236,7 @@ def document(model: AnyModel) -> dict[str, Any]:
 def render(model: AnyModel) -> str:
     from credo.formats import yaml_writer
 
-    return yaml_writer.render(document(model))
+    if not isinstance(model, DirectedModel):
+        return yaml_writer.render(document(model))
+    variables = network_definition(model, yaml_writer.conditional_definition)
+    return yaml_writer.render({"credo": VERSION, "kind": model.kind, "variables": variables})

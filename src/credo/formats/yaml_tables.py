@@ -15,7 +15,7 @@ import orjson
 
 from credo.arrays import Floats
 from credo.errors import Error
-from credo.formats.yaml_writer import label
+from credo.formats.yaml_writer import headings
 from credo.model.table import MAX_PARENTS
 
 _INDENT = 6
@@ -51,19 +51,8 @@ def _array(block: str, states: Sequence[Sequence[str]]) -> Floats:
     if not (
         1 < len(shape) <= MAX_PARENTS + 1
         and len(pieces) == 2 * math.prod(shape[:-1]) + 1
-        and pieces[::2] == [*_headings(states[:-1]), ""]
+        and pieces[::2] == [*headings(states[:-1], " " * _INDENT), ""]
         and not ("0" * 20 in block or _MAY_UNDERFLOW.search(block))
     ):
         raise ValueError("Not a table as it was saved.")
     return np.array(orjson.loads(f"[[{'],['.join(pieces[1::2])}]]"), float).reshape(shape)
-
-
-def _headings(states: Sequence[Sequence[str]]) -> list[str]:
-    """The text between one row's numbers and the next's."""
-    headings = [""]
-    for level in reversed(range(len(states))):
-        (first, *rest), start = headings, "\n" + " " * (_INDENT + 2 * level)
-        headings = []
-        for state in states[level]:
-            headings += [f"{start}{label(state)}{first and ':'}{first}", *rest]
-    return headings

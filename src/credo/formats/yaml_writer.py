@@ -1,17 +1,37 @@
 """Lays out a document as YAML. PyYAML quotes the labels, but is too slow for a table's numbers."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from itertools import chain, repeat
+from typing import Any, NamedTuple
 
 import orjson
 import yaml
+
+from credo.arrays import Floats
+from credo.model.conditionals import Conditional, Table
+from credo.model.variable import Variable
 
 _WORD = re.compile(r"(?!(?i:yes|no|true|false|on|off|null)\Z)[A-Za-z_]\w*", re.ASCII)
 _BARE_EXPONENT = re.compile(r"e(?<![.\d]\de)")
 _LONGEST_KEY = 128  # YAML wants a "?" before a long one.
 _COLLECTIONS = (dict, list, tuple)
+
+
+class WholeTable(NamedTuple):
+    """The parents' states and the numbers, to be written as the nested mappings would be."""
+
+    states: Sequence[Sequence[str]]
+    array: Floats
+
+
+def conditional_definition(conditional: Conditional, parents: Sequence[Variable]) -> dict[str, Any]:
+    states = [parent.states for parent in parents]
+    is_plain = isinstance(conditional, Table) and conditional.is_in_floats
+    if is_plain and parents and max(map(len, map(label, chain(*states)))) <= _LONGEST_KEY:
+        return {"table": WholeTable(states, conditional.table(False))}
+    return conditional.definition()
 
 
 def render(document: Mapping[str, Any]) -> str:
@@ -40,8 +60,8 @@ def _add_mapping(mapping: Mapping[Any, Any], indent: str, lines: list[str]) -> N
     for name, part in mapping.items():
         key = label(name) if isinstance(name, str) else _on_one_line(name)
         head = f"{indent}{key}:" if len(key) <= _LONGEST_KEY else f"{indent}? {key}\n{indent}:"
-        if isinstance(part, dict) and (rows := _rows(part)):
-            lines += head, *map(f"{indent}  {{}}: [{{}}]".format, map(label, part), rows)
+        if isinstance(part, WholeTable):
+            lines.append(head + _table(part, indent + "  "))
         elif line := _on_one_line(part):
             lines.append(f"{head} {line}")
         elif isinstance(part, dict):
@@ -81,20 +101,23 @@ def _on_one_line(part: Any) -> str:
     return f"[{', '.join(map(_on_one_line, part))}]"
 
 
-def _rows(level: dict[Any, Any]) -> list[str]:
-    """All at once, if it is a table's last level: short labels, each with a list of floats."""
-    rows = list(level.values())
-    if not (rows and type(rows[0]) is list and rows[0] and type(rows[0][0]) is float):
-        return []
-    if set(map(type, level)) != {str} or set(map(type, rows)) != {list}:
-        return []
-    if max(map(len, map(label, level))) > _LONGEST_KEY:
-        return []
-    text = orjson.dumps(rows).replace(b"],[", b"\n")[2:-2]
-    if text.translate(None, b"0123456789.,e+-\n"):
-        return []
-    numbers = _BARE_EXPONENT.sub(".0e", text.decode())
-    return numbers.replace(",", ", ").split("\n")
+def _table(table: WholeTable, indent: str) -> str:
+    rows = table.array.reshape(-1, table.array.shape[-1])
+    text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    numbers = _BARE_EXPONENT.sub(".0e", text[2:-2]).replace(",", ", ").split("], [")
+    pieces = zip(headings(table.states, indent), repeat(": ["), numbers, repeat("]"))
+    return "".join(chain.from_iterable(pieces))
+
+
+def headings(states: Sequence[Sequence[str]], indent: str) -> list[str]:
+    """The text between one row's numbers and the next's, in a table with these parents."""
+    found = [""]
+    for level in reversed(range(len(states))):
+        (first, *rest), start = found, f"\n{indent}{'  ' * level}"
+        found = []
+        for state in states[level]:
+            found += [f"{start}{label(state)}{first and ':'}{first}", *rest]
+    return found
 
 
 def _number(number: float) -> str:

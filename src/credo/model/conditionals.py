@@ -49,6 +49,10 @@ class Table:
     def has_ratios(self) -> bool:
         return has_ratios(self._written)
 
+    @property
+    def is_in_floats(self) -> bool:
+        return self._written.dtype != object or bool(self.rescaled)
+
     def table(self, exact: bool) -> Array:
         if not exact:
             return self._floats
@@ -63,8 +67,7 @@ class Table:
         return [(family, self.table(exact))]
 
     def definition(self) -> dict[str, Any]:
-        has_fractions = self._written.dtype == object and not self.rescaled
-        return {"table": nested(self._family, self._written if has_fractions else self._floats)}
+        return {"table": nested(self._family, self._floats if self.is_in_floats else self._written)}
 
 
 class NoisyMax:

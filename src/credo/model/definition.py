@@ -55,12 +55,20 @@ def read_network(
     return DirectedModel(variables, parents, conditionals, places)
 
 
-def network_definition(model: DirectedModel) -> dict[str, dict[str, Any]]:
+def network_definition(
+    model: DirectedModel,
+    define: Callable[[Conditional, list[Variable]], dict[str, Any]] | None = None,
+) -> dict[str, dict[str, Any]]:
+    """`define` takes a conditional and its parents, and replaces its own definition."""
     return {
         variable.name: {
             **variable_definition(variable),
             **({"parents": [model.variables.names[p] for p in parents]} if parents else {}),
-            **conditional.definition(),
+            **(
+                define(conditional, model.variables.at(parents))
+                if define
+                else conditional.definition()
+            ),
         }
         for variable, parents, conditional in zip(
             model.variables, model.parents, model.conditionals, strict=True
