@@ -134,8 +134,8 @@ def explain_levels(error: ModelError, family: Sequence[Variable], written: objec
             f"{name} has {counted(len(parents), 'parent')}"
             + f" ({listing(parent.name for parent in parents)})" * bool(parents)
             + f", but its table has {counted(len(keys), 'level')} above the rows. It needs one "
-            'level for each parent, in order. Or write "table: uniform", and learn the numbers '
-            "with fit, or credo learn --model.",
+            'level for each parent, in order. Or write "table: uniform", and learn every table '
+            "anew with fit, or credo learn --model.",
         )
     elif any(p.lookup.find(key) is None for p, key in zip(parents, error._row[1:], strict=False)):
         error.args = (

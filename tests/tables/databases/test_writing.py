@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from contextlib import closing, nullcontext
 
 import numpy as np
 import pandas as pd
@@ -46,6 +47,27 @@ def test_typed_columns_and_awkward_names(db, tmp_path, command):
     pd.testing.assert_frame_equal(written.iloc[:, :6], given)
     pd.testing.assert_frame_equal(written.iloc[:, 6:], expected.iloc[:, 6:], check_dtype=False)
     assert "status_2" in written
+
+
+@pytest.mark.parametrize("db", ["duckdb"], indirect=True)
+@pytest.mark.parametrize("source", ["many", "shuffled", "many, in no order"])
+def test_each_of_many_rows_gets_its_own_result(db, command, source):
+    db.run(
+        "CREATE TABLE many AS SELECT range AS id, NULL::text AS cause, "
+        "CASE WHEN hash(id) % 2 = 0 THEN 'yes' ELSE 'no' END AS delay FROM range(400000)",
+        "DELETE FROM many WHERE id % 1000 < 7",
+        "CREATE VIEW shuffled AS FROM many ORDER BY random()",
+    )
+    with closing(db.connect()) if "no order" in source else nullcontext() as connection:
+        if connection:  # It shares its settings with all others of this process.
+            connection.execute("SET preserve_insertion_order = false")
+        options = ["--model", MODEL, "--brief", "--into=results"]
+        assert db.diagnose(command, source.partition(",")[0], *options)[0] == 0
+    net = credo.load(MODEL)
+    found = db.run("SELECT delay, p_stale_stock, count(*) FROM results GROUP BY ALL")
+    assert sum(count for *_, count in found) == 397_200
+    for delay, probability, _ in found:
+        assert probability == pytest.approx(net.query("cause", {"delay": delay})["stale_stock"])
 
 
 def test_diagnose_never_replaces_a_table_unasked(db, cases, command):
@@ -166,3 +188,19 @@ def test_long_names_stay_apart(db, command):
     assert db.diagnose(command, "cases", "--into", "out")[0] == 0
     assert db.read("out").filter(like="p_").iloc[:2].to_numpy().tolist() == [[1, 0], [0, 1]]
     assert "63 bytes" in db.diagnose(command, "cases", "--into", "x" * 64)[2]
+
+
+@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+def test_a_full_database_changes_nothing(db, cases, command, monkeypatch):
+    db.run("CREATE TABLE results AS SELECT 1")
+    run = Session.run
+
+    def without_room(session, statement):
+        if statement == "BEGIN IMMEDIATE":
+            run(session, "PRAGMA max_page_count = 1")  # Or the pages in use, if they are more.
+        return run(session, statement)
+
+    monkeypatch.setattr(Session, "run", without_room)
+    errors = db.diagnose(command, "cases", "--model", MODEL, "--into=results", "--replace")[2]
+    assert "disk is full. It needs room beside the file, and in TMPDIR" in errors
+    assert db.run("SELECT * FROM results") == [(1,)]

@@ -41,6 +41,8 @@ class Address(NamedTuple):
         except self.session.failures as error:
             # Later lines quote the statement, which may hold a password too.
             reason = " ".join(str(error).strip().partition("\n")[0].split())
+            if reason == "database or disk is full":  # SQLite does not say which disk.
+                reason += ". It needs room beside the file, and in TMPDIR."
             raise DataError(f"{self.name}: {printable(reason, 400)}") from None
 
 
