@@ -1,4 +1,4 @@
-"""Names for the kinds of array that pass between the packages, and the rule for ties."""
+"""Names for the kinds of array that pass between the packages, and arithmetic on them."""
 
 from typing import Any, TypeAlias
 
@@ -16,6 +16,7 @@ BLANK = -1
 UNKNOWN = -2
 
 ROUNDING = 1e-13  # Results that differ by less than this share count as equal.
+_LOWEST_LOG = -1e308  # It stands in for -inf where that would be subtracted from itself.
 
 
 def likeliest(probabilities: Floats) -> Integers:
@@ -24,3 +25,21 @@ def likeliest(probabilities: Floats) -> Integers:
     is_top = probabilities >= most - ROUNDING * np.abs(most)
     first: Integers = is_top.argmax(axis=0)
     return first
+
+
+def log_of(table: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(table))
+
+
+def log_sum(logs: Floats, axes: int | tuple[int, ...] = -1) -> Floats:
+    top = logs.max(axes, keepdims=True, initial=_LOWEST_LOG)
+    total: Floats = log_of(np.exp(logs - top).sum(axes)) + top.squeeze(axes)
+    return total
+
+
+def shares(logs: Floats, axis: int = -1) -> Floats:
+    """Probabilities in proportion to the weights whose logs these are. All 0 if the weights are."""
+    result: Floats = np.exp(logs - np.maximum(logs.max(axis, keepdims=True), _LOWEST_LOG))
+    result /= np.maximum(result.sum(axis, keepdims=True), 1)
+    return result

@@ -20,7 +20,7 @@ def assert_within_its_error(estimate, state, p):
 
 @pytest.mark.parametrize("method", ["guided", "gibbs"])
 def test_a_rare_cause_of_rare_evidence_is_found(method):
-    assert_within_its_error(credo.Network(RARE).query("A", "B", method=method, seed=1), "t", 0.5)
+    assert_within_its_error(credo.Network(RARE).query("A", "B=t", method=method, seed=1), "t", 0.5)
 
 
 @pytest.mark.parametrize("method", ["rejection", "likelihood-weighting"])
@@ -31,7 +31,7 @@ def test_a_sampler_that_cannot_find_it_says_so(method, samples):
             warnings.catch_warnings(action="error"),
             pytest.raises((credo.Notice, credo.DataError), match=r'unreliable.*"guided"'),
         ):
-            credo.Network(RARE).query("A", "B", method=method, samples=samples, seed=seed)
+            credo.Network(RARE).query("A", "B=t", method=method, samples=samples, seed=seed)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_gibbs_is_not_trapped_by_a_copy(evidence, p):
 def test_chains_that_are_trapped_say_so(precision):
     net = credo.Network(COPY | {"B": binary([1 - 1e-9, 1e-9], "A"), "D": binary([0.8, 0.2], "B")})
     with pytest.warns(credo.Notice, match="unreliable: its chains disagree"):
-        estimate = net.query("A", "D", method="gibbs", precision=precision, seed=1)
+        estimate = net.query("A", "D=t", method="gibbs", precision=precision, seed=1)
     assert not estimate.is_reliable
     assert estimate.samples < 1_000_000
     assert estimate.r_hat > 2
@@ -59,7 +59,7 @@ def test_chains_that_all_miss_a_small_mode_say_so():
     doubts = set()
     for seed in range(4):
         with pytest.warns(credo.Notice, match="unreliable"):
-            doubts.add(net.query("A", "D", method="gibbs", seed=seed).doubt)
+            doubts.add(net.query("A", "D=t", method="gibbs", seed=seed).doubt)
     assert "it missed cases that a guided sampler finds" in doubts
 
 
@@ -76,7 +76,7 @@ def test_a_noisy_or_of_40_causes(method):
     causes = {f"c{i}": binary([0.1]) for i in range(40)}
     effect = {"states": ["t", "f"], "noisy_or": dict.fromkeys(causes, 0.5)}
     net = credo.Network(causes | {"effect": effect})
-    assert_within_its_error(net.query("c17", "effect", method=method, seed=1), "t", 0.106985086)
+    assert_within_its_error(net.query("c17", "effect=t", method=method, seed=1), "t", 0.106985086)
 
 
 def grid_chances(side, root):
@@ -162,7 +162,7 @@ def test_a_missed_mode_of_a_few_in_a_thousand_shows_in_the_error(method):
     copy = binary([1 - 1e-15, 1e-15], "A")
     net = credo.Network({"A": binary([1e-6]), "B": copy, "D": binary([1, 4e-4], "B")})
     exact = 1e-6 / (1e-6 + (1 - 1e-6) * 4e-4)
-    found = [net.query("A", "D", method=method, samples=8000, seed=seed) for seed in range(8)]
+    found = [net.query("A", "D=t", method=method, samples=8000, seed=seed) for seed in range(8)]
     trusted = [estimate for estimate in found if estimate.is_reliable]
     assert trusted
     for estimate in trusted:

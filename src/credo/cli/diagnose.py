@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from credo.cli import reading, stakes
-from credo.cli.terminal import aligned, progress_bar, protect_inputs
+from credo.cli.terminal import aligned, progress_bar, protect_inputs, table_writer
 from credo.errors import DataError, counted, listing, located, printable
 
 if TYPE_CHECKING:
@@ -75,15 +75,12 @@ def run(options: Namespace) -> None:
 def _for_a_table(options: Namespace) -> None:
     import json
 
-    from credo import files
-    from credo.tables.writing import write_csv, write_json, writer_for
-
     output = options.output
     for written in (output, options.report):
         protect_inputs(written, options.cases, options.model, options.utilities, options.costs)
     if options.report is not None:
         _check_report(options)
-    write = writer_for(output) if output else write_json if options.json else write_csv
+    write = table_writer(options)
     table = reading.new_table(options)
     place = table.name if table else output
     with progress_bar(is_wanted=bool(place) or not sys.stdout.isatty()):
@@ -92,14 +89,10 @@ def _for_a_table(options: Namespace) -> None:
         del learning  # It holds the table.
         if table:
             job.renamed |= table.write(job.names, job.batches)
-        elif output:
-            with files.writing(output) as stream:
-                write(stream, job.names, job.batches())
         else:
             batches = job.batches()
             try:
-                write(sys.stdout.buffer, job.names, batches)
-                sys.stdout.flush()
+                write(job.names, batches)
             except BrokenPipeError:
                 if report:  # The reader of the rows has seen enough, but the report is wanted.
                     deque(batches, maxlen=0)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, cast
 
 from credo.cli import reading
-from credo.cli.terminal import aligned, progress_bar, protect_inputs
+from credo.cli.terminal import aligned, progress_bar, protect_inputs, table_writer
 from credo.errors import DataError, counted, listing, printable, quoted
 
 if TYPE_CHECKING:
@@ -103,23 +103,15 @@ def _description(system: "FuzzySystem") -> Iterator[str]:
 def _run_table(system: "FuzzySystem", path: str, options: Namespace) -> None:
     import json
 
-    from credo import files
     from credo.fuzzy.batch import TableRun
-    from credo.tables.writing import write_csv, write_json, writer_for
 
     output = options.output
     protect_inputs(output, path, options.system)
-    write = writer_for(output) if output else write_json if options.json else write_csv
+    write = table_writer(options)
     with progress_bar(is_wanted=bool(output) or not sys.stdout.isatty()):
         source = reading.source(Namespace(**vars(options), cases=path), list(system.inputs))
         job = TableRun(system._engine, source)
-        names = [*source.columns, *job.added]
-        if output:
-            with files.writing(output) as stream:
-                write(stream, names, job.batches())
-        else:
-            write(sys.stdout.buffer, names, job.batches())
-            sys.stdout.flush()
+        write([*source.columns, *job.added], job.batches())
     rows = job.statuses.total()
     if output and options.json:
         counts = {"output": output, "rows": rows, "empty_rows": job.empty_rows}

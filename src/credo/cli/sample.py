@@ -4,7 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from credo.cli import findings
-from credo.cli.terminal import progress_bar, protect_inputs
+from credo.cli.terminal import progress_bar, protect_inputs, table_writer
 from credo.errors import counted
 
 USAGE = "MODEL [COUNT] [-e NAME=STATE ...] [-o FILE]"
@@ -29,25 +29,18 @@ def declare(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     import json
 
-    from credo import files
     from credo.network import load
-    from credo.tables.writing import write_csv, write_json, writer_for
 
     count, output = options.count, options.output
     protect_inputs(output, options.model, options.evidence_file)
-    write = writer_for(output) if output else write_json if options.json else write_csv
+    write = table_writer(options)
     net = load(options.model)
     net = net.with_memory_limit(options.memory_limit) if options.memory_limit else net
     case = findings.read(net, options)
     with progress_bar(is_wanted=bool(output) or not sys.stdout.isatty()):
         cases = net._drawn(count, **case, blanks=options.blanks, seed=options.seed)
-        if not output:
-            write(sys.stdout.buffer, net.variables, cases.columns())
-        else:
-            with files.writing(output) as stream:
-                write(stream, net.variables, cases.columns())
+        write(net.variables, cases.columns())
     if not output:
-        sys.stdout.flush()
         print(f"Drew {counted(count, 'case')}, with the seed {cases.seed}.", file=sys.stderr)
         return
     facts = {"rows": count, "seed": cases.seed, "output": output}

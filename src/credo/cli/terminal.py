@@ -1,9 +1,11 @@
-"""What the commands share: the progress bar, aligned text, and care for input files."""
+"""What the commands share: the progress bar, aligned text, output, and care for input files."""
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
 
 from credo import progress
 from credo.errors import DataError
@@ -35,6 +37,22 @@ def progress_bar(is_wanted: bool = True) -> Iterator[None]:
             yield
         finally:
             progress.listener.reset(token)
+
+
+def table_writer(options: Namespace) -> Callable[[Any, Any], None]:
+    """It takes names and batches, for `-o` or standard output. A bad extension is refused now."""
+    from credo import files
+    from credo.tables.writing import write_csv, write_json, writer_for
+
+    output = options.output
+    write = writer_for(output) if output else write_json if options.json else write_csv
+
+    def write_table(names: Any, batches: Any) -> None:
+        with files.writing(output) if output else nullcontext(sys.stdout.buffer) as stream:
+            write(stream, names, batches)
+        sys.stdout.flush()
+
+    return write_table
 
 
 def protect_inputs(output: str | None, *inputs: str | None) -> None:

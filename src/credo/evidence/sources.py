@@ -6,7 +6,8 @@ from fractions import Fraction
 from typing import Any, Self
 
 from credo import notebook
-from credo.errors import ModelError, located, not_among, quoted
+from credo.arguments import with_keys
+from credo.errors import ModelError, located, quoted
 from credo.evidence.frame import Frame
 from credo.evidence.mass import MassFunction
 from credo.evidence.reading import read_masses, read_share
@@ -65,8 +66,7 @@ class Sources(Mapping[str, MassFunction]):
     def _read(self, entry: Any, exact: bool) -> MassFunction:
         if not isinstance(entry, Mapping) or not isinstance(entry.get("masses"), Mapping):
             raise ModelError('"masses" must map sets of hypotheses to numbers, as in [a, b]: 0.6.')
-        for key in entry.keys() - _KEYS:
-            raise ModelError(not_among(key, "key", _KEYS))
+        with_keys(entry, _KEYS)
 
         def number(text: Any, holder: str) -> Any:
             share = read_share(text, holder, ModelError)

@@ -6,11 +6,10 @@ from itertools import combinations, islice, product
 
 import numpy as np
 
-from credo.arrays import Flags, Floats
+from credo.arrays import Flags, Floats, log_sum, shares
 from credo.explanation.case import AS_FOUND, IN_STATE
 from credo.explanation.contest import Contest
 from credo.explanation.parts import Change
-from credo.explanation.variations import log_sum, shares
 
 MOST_TRIED = 20_000
 _MOST_LISTED = 5

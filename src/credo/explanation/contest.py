@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from credo.arrays import ROUNDING, Floats, Integers
+from credo.arrays import ROUNDING, Floats, Integers, log_sum, shares
 from credo.decision.choice import choose
-from credo.explanation.variations import Variations, first_best, log_sum, shares
+from credo.explanation.variations import Variations, first_best
 
 
 class Contest:

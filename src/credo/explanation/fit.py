@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from credo.arrays import Floats
+from credo.arrays import Floats, log_sum, shares
 from credo.explanation.case import AS_FOUND, IN_STATE, WITHDRAWN
 from credo.explanation.parts import Fit
-from credo.explanation.variations import Variations, first_best, log_sum, shares
+from credo.explanation.variations import Variations, first_best
 
 POOR_FIT = 0.01
 _MOST_VALUES = 2048

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from credo import notebook
+from credo.arrays import shares
 from credo.errors import DataError, TooLarge, located, quoted
 from credo.explanation import changes, fit, sensitivity, stakes, tensions
 from credo.explanation.case import AS_FOUND, WITHDRAWN, Case
@@ -24,7 +25,7 @@ from credo.explanation.parts import (
 )
 from credo.explanation.request import Request
 from credo.explanation.shapley import weights_of_evidence
-from credo.explanation.variations import Variations, shares
+from credo.explanation.variations import Variations
 from credo.explanation.wording import sentences
 from credo.inference.answers import Distribution
 from credo.inference.solver import Setting, Solver

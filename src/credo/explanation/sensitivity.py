@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from credo.arrays import Flags, Floats, Integers
+from credo.arrays import Flags, Floats, Integers, shares
 from credo.errors import TooLarge
 from credo.explanation.case import AS_FOUND, Case
 from credo.explanation.contest import Contest
 from credo.explanation.parts import Dependence
-from credo.explanation.variations import shares
 from credo.model.conditionals import NoisyMax, Table
 from credo.model.directed import DirectedModel
 from credo.model.factors import Scope

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
+from credo.arrays import shares
 from credo.decision.choice import Utilities
 from credo.explanation.contest import Contest
 from credo.explanation.parts import Dependence
 from credo.explanation.sensitivity import listed, margins, next_best, steps_to_tie
-from credo.explanation.variations import shares
 
 SWING = 0.1  # Of the distance between the lowest utility and the highest.
 _MOST_CELLS = 2_000_000

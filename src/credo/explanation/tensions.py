@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from credo.arrays import Floats, Integers
+from credo.arrays import Floats, Integers, log_sum, shares
 from credo.explanation.case import AS_FOUND, WITHDRAWN
 from credo.explanation.parts import Conflict, Exclusion, ExplainingAway
-from credo.explanation.variations import Variations, log_sum, shares
+from credo.explanation.variations import Variations
 from credo.model.graph import with_ancestors
 
 CONFLICT_RATIO = 2

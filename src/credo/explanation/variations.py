@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from credo.arrays import Floats, Integers
+from credo.arrays import Floats, Integers, log_sum
 from credo.errors import TooLarge
 from credo.explanation.absences import Spread, spread
 from credo.explanation.case import AS_FOUND, WITHDRAWN, Case
@@ -187,20 +187,6 @@ def _check_work(variations: int, terms: int, most: int) -> None:
             f"It would take {variations:,} variations of the case, of about {terms:,} "
             f"multiplications each. The limit is {most:,} in all. Give fewer findings."
         )
-
-
-def log_sum(logs: Floats) -> Floats:
-    """Over the last axis."""
-    total: Floats = np.logaddexp.reduce(logs, axis=-1)
-    return total
-
-
-def shares(logs: Floats) -> Floats:
-    """Probabilities along the last axis. They are all 0 for impossible findings."""
-    top = logs.max(axis=-1, keepdims=True)
-    weights = np.exp(logs - np.maximum(top, _LOWEST_LOG))
-    result: Floats = weights / np.maximum(weights.sum(axis=-1, keepdims=True), 1)
-    return result
 
 
 def first_best(scores: Floats, rounding: Floats | float = 1e-12) -> Integers:

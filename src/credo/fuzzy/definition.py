@@ -5,9 +5,10 @@ from contextlib import AbstractContextManager, nullcontext
 from itertools import groupby
 from typing import Any
 
+from credo.arguments import with_keys
 from credo.errors import ModelError, located, quoted
 from credo.fuzzy.formulas import Formula
-from credo.fuzzy.model import OUTPUT_SETTINGS, FuzzyModel, Output, check_keys
+from credo.fuzzy.model import OUTPUT_SETTINGS, FuzzyModel, Output
 from credo.fuzzy.operators import CONJUNCTIONS, DISJUNCTIONS, DUALS, choose
 from credo.fuzzy.rules import Group, Rule, Vocabulary, read_rules
 from credo.fuzzy.variables import LinguisticVariable, labels_of
@@ -67,7 +68,7 @@ def _add_rules(
         entries = [line for line in entries.splitlines() if line.strip()]
     for entry in [entries] if isinstance(entries, Mapping) else as_list(entries, "The rules"):
         if isinstance(entry, Mapping) and "rules" in entry and not outer:
-            _add_rules(model, vocabulary, check_keys(entry, (*_CONNECTIVES, "rules")), norms)
+            _add_rules(model, vocabulary, with_keys(entry, (*_CONNECTIVES, "rules")), norms)
             continue
         is_text = isinstance(entry, str)
         read: Callable[[Any, Vocabulary], Iterable[Rule]] = read_rules if is_text else _matrix
@@ -78,7 +79,7 @@ def _add_rules(
 
 def _matrix(given: object, vocabulary: Vocabulary) -> Iterator[Rule]:
     """A fuzzy associative matrix: a rule for each cell that is filled."""
-    entry = check_keys(given, _MATRIX_KEYS)
+    entry = with_keys(given, _MATRIX_KEYS)
     if len(entry) < len(_MATRIX_KEYS) or not isinstance(entry["matrix"], Mapping):
         raise ModelError(
             'A matrix needs the variables "rows", "columns" and "then", and a "matrix" that maps '

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from credo.errors import ModelError, TooLarge, located, not_among, quoted
+from credo.arguments import with_keys
+from credo.errors import ModelError, TooLarge, located, quoted
 from credo.fuzzy import operators
 from credo.fuzzy.formulas import NUMBER, Formula, read_formula
 from credo.fuzzy.operators import LOGICAL_IMPLICATIONS, choose, finite
@@ -35,15 +36,6 @@ class Output:
         return self.defuzzifier.startswith("weighted")
 
 
-def check_keys(entry: object, keys: tuple[str, ...]) -> Mapping[str, Any]:
-    if not isinstance(entry, Mapping):
-        raise ModelError(f"Expected a mapping with some of the keys {', '.join(keys)}.")
-    for key in entry:
-        if key not in keys:
-            raise ModelError(not_among(key, "key", keys))
-    return entry
-
-
 def _check_count(shapes: int) -> None:
     if shapes > MAX_TERMS:
         raise TooLarge(f"A variable may have at most {MAX_TERMS} terms that are shapes.")
@@ -70,7 +62,7 @@ class FuzzyModel:
         with located(f"Input {quoted(name)}"):
             if isinstance(entry, LinguisticVariable):
                 entry = {key: getattr(entry, key) for key in _VARIABLE_KEYS}
-            settings: dict[str, Any] = {"terms": {}, **check_keys(entry, _VARIABLE_KEYS)}
+            settings: dict[str, Any] = {"terms": {}, **with_keys(entry, _VARIABLE_KEYS)}
             self.inputs[name] = LinguisticVariable(name, **settings)
             _check_count(len(settings["terms"]))
 
@@ -80,7 +72,7 @@ class FuzzyModel:
         with located(f"Output {quoted(name)}"):
             if isinstance(entry, LinguisticVariable):
                 entry = {"range": entry.range, "terms": entry.terms}
-            own = check_keys(entry, (*_VARIABLE_KEYS, "default", *OUTPUT_SETTINGS))
+            own = with_keys(entry, (*_VARIABLE_KEYS, "default", *OUTPUT_SETTINGS))
             self.outputs[name] = self._output(name, {**shared, **own})
 
     def _output(self, name: str, entry: Mapping[str, Any]) -> Output:

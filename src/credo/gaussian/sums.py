@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from credo.arrays import Array, Floats, Integers
+from credo.arrays import Array, Floats, Integers, shares
 from credo.inference import numpy_runner
 from credo.inference.plan import Plan
 from credo.inference.semirings import LOGS, Semiring
@@ -66,6 +66,4 @@ def _normalised(logs: Array) -> Floats:
     if flat.dtype.kind == "c":
         counts = _counts(flat)
         flat = np.where(counts == counts.max(axis=0), flat.real, -np.inf)
-    shares: Floats = np.exp(flat - np.maximum(flat.max(axis=0), -1e308))
-    shares /= np.maximum(shares.sum(axis=0), 1)
-    return shares.reshape(logs.shape)
+    return shares(flat, axis=0).reshape(logs.shape)

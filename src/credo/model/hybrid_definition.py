@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from credo.errors import Error, ModelError, listing, located, not_among, printable, quoted
+from credo.arguments import with_keys
+from credo.errors import Error, ModelError, listing, located, printable, quoted
 from credo.model.appearance import Appearance, read_appearance
 from credo.model.definition import check_keys, network_definition, read_network
 from credo.model.directed import distinct_positions
@@ -169,9 +170,7 @@ def _row(written: object, columns: Variables, parents: list[int]) -> list[float]
     """The intercept, the variance and the slopes."""
     if not isinstance(written, Mapping):
         raise ModelError(f"It must be a mapping such as {_EXAMPLE}.")
-    for key in written:
-        if key not in _ROW_KEYS:
-            raise ModelError(not_among(key, "key", _ROW_KEYS))
+    with_keys(written, _ROW_KEYS)
     if ("sd" in written) == ("variance" in written):
         raise ModelError('It needs either "sd" or "variance".')
     if ("mean" in written) == ("intercept" in written) or (parents and "mean" in written):

@@ -31,10 +31,7 @@ class Drawing(NamedTuple):
 
 
 def drawing_of(model: Model | HybridModel, with_states: bool = True) -> Drawing:
-    if isinstance(model, HybridModel):
-        variables, families = model.columns, model.families
-    else:
-        variables, families = model.variables, list(model.scopes)
+    variables, families = model.columns, model.families
     is_directed = not isinstance(model, UndirectedModel)
     if is_directed:
         pairs = ((parent, family[-1]) for family in families for parent in family[:-1])

@@ -21,10 +21,7 @@ _QUICK_TERMS = 3_000_000
 
 def quick_network(model: Model | HybridModel) -> str:
     """With beliefs if they are cheap. Otherwise the graph, or a part of it."""
-    if isinstance(model, HybridModel):
-        variables, scopes = model.columns, model.families
-    else:
-        variables, scopes = model.variables, list(model.scopes)
+    variables, scopes = model.columns, model.families
     is_directed = not isinstance(model, UndirectedModel)
     if is_directed:
         links = [Link(parent, scope[-1]) for scope in scopes for parent in scope[:-1]]

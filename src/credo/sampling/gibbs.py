@@ -12,7 +12,7 @@ from itertools import chain
 
 import numpy as np
 
-from credo.arrays import Codes, Floats
+from credo.arrays import Codes, Floats, log_sum
 from credo.errors import TooLarge
 from credo.inference.ordering import elimination_order
 from credo.inference.planner import byte_size
@@ -21,7 +21,7 @@ from credo.model.factors import Factor, Scope
 from credo.parallel import in_threads
 from credo.sampling.budget import MOST_SAMPLES, Budget
 from credo.sampling.guided import Guided
-from credo.sampling.logs import log_product, log_sum
+from credo.sampling.logs import log_product
 from credo.sampling.problem import Problem
 from credo.sampling.program import Program, Step, layout
 from credo.sampling.tally import Summary, binomial_errors, too_few, with_floor

@@ -7,12 +7,11 @@ from functools import cache
 
 import numpy as np
 
-from credo.arrays import Codes, Floats
+from credo.arrays import Codes, Floats, log_of, log_sum
 from credo.inference.ordering import elimination_order
 from credo.model.factors import Scope
 from credo.sampling.buckets import Buckets
 from credo.sampling.budget import Budget
-from credo.sampling.logs import log_of, log_sum
 from credo.sampling.problem import Problem
 from credo.sampling.program import scorer
 from credo.sampling.scouts import Scouts, Sightings

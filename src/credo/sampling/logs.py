@@ -7,19 +7,6 @@ import numpy as np
 from credo.arrays import Floats
 from credo.model.factors import Factor, Scope
 
-_LOWEST = -1e300
-
-
-def log_of(table: Floats) -> Floats:
-    with np.errstate(divide="ignore"):
-        return np.asarray(np.log(table))
-
-
-def log_sum(logs: Floats, axes: int | Scope) -> Floats:
-    top = np.maximum(logs.max(axes, keepdims=True), _LOWEST)
-    total: Floats = log_of(np.exp(logs - top).sum(axes)) + top.squeeze(axes)
-    return total
-
 
 def _aligned(factor: Factor, scope: Scope) -> Floats:
     """The table with its axes as in `scope`, and of length 1 where it lacks the variable."""

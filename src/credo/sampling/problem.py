@@ -6,14 +6,13 @@ from itertools import chain
 
 import numpy as np
 
-from credo.arrays import Codes
+from credo.arrays import Codes, log_of
 from credo.inference.evidence import Conditions
 from credo.inference.findings import Findings, Sliced
 from credo.inference.solver import Setting, Solver
 from credo.model.directed import DirectedModel
 from credo.model.factors import Factor, Scope
 from credo.model.graph import parents_first
-from credo.sampling.logs import log_of
 
 
 class Problem:

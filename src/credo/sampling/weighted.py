@@ -5,9 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
-from credo.arrays import Codes, Flags, Floats
+from credo.arrays import Codes, Flags, Floats, log_of
 from credo.model.factors import Factor, Scope
-from credo.sampling.logs import log_of
 from credo.sampling.problem import Problem
 from credo.sampling.program import Program, Step, scorer
 
