@@ -93,6 +93,12 @@ def test_in_a_browser_no_text_is_clipped_or_overlaps(things, tab, incidents):
     assert len(papers) == 2
 
 
+def test_a_notebook_does_not_hide_a_fault_in_a_picture(incidents, monkeypatch):
+    monkeypatch.delattr("credo.report.model_pictures.quick_network")
+    with pytest.raises(AttributeError, match="quick_network"):
+        incidents._repr_html_()
+
+
 def test_a_notebook_falls_back_on_text_and_draw_says_why():
     kb = credo.load(EXAMPLES / "rules/policy.rules")
     assert kb._repr_html_() is None
