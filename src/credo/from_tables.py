@@ -2,19 +2,20 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 import pyarrow as pa
 
 from credo.errors import DataError, notice, quoted
 from credo.files import Path
 from credo.gaussian.naive import cases_for, learn_any
-from credo.learning import evaluation
 from credo.learning.recipe import Recipe
 from credo.learning.survey import Survey, describe
 from credo.network import MarkovNetwork, Network, load
 from credo.tables.opening import open_table
+
+if TYPE_CHECKING:
+    from credo.learning.evaluation import Evaluation
 
 
 def learn(
@@ -52,8 +53,10 @@ def evaluate(
     folds: int = 5,
     seed: int = 0,
     **options: Any,
-) -> evaluation.Evaluation:
+) -> "Evaluation":
     """How well `model` diagnoses `target`, or else `learn` with its `options`, cross-validated."""
+    from credo.learning import evaluation
+
     if model is not None:
         net = given_network(model, options)
         source = open_table(table, net.variables)
@@ -80,6 +83,8 @@ def arc_confidence(
     `strength` is the share of graphs that join the two, and `direction` the share of those that
     point from `parent` to `child`. The other options are those of `learn`.
     """
+    import pandas as pd
+
     recipe = Recipe(target, "general", None, columns, weights, score, require, forbid, max_parents)
     survey = surveyed(table, recipe)
     if survey.whole:

@@ -35,9 +35,10 @@ def thin_rows(
     tables = total(in_parts(batches), lambda batch: tuple(observed_counts(model, *batch)))
     for child, counts in enumerate(tables):
         totals, parents = counts.sum(axis=-1), variables.at(model.parents[child])
-        for row in np.argwhere(totals < fewer_than):
+        is_thin = totals < fewer_than
+        for row, count in zip(np.argwhere(is_thin).tolist(), totals[is_thin].tolist(), strict=True):
             given = {parent.name: parent.states[s] for parent, s in zip(parents, row, strict=True)}
-            rows.append((variables.names[child], given, float(totals[tuple(row)])))
+            rows.append((variables.names[child], given, count))
     return sorted(rows, key=lambda row: row[2])
 
 

@@ -1,12 +1,14 @@
 """Counting the cases for each entry of a graph's tables."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
 from typing import TypeAlias
 
 import numpy as np
 
-from credo.arrays import Codes, Floats
+from credo.arrays import Array, Codes, Floats
 from credo.model.directed import DirectedModel
 from credo.model.factors import Scope
 from credo.parallel import in_threads
@@ -16,13 +18,14 @@ Weighted: TypeAlias = tuple[Codes, Floats | None]
 Batches: TypeAlias = Iterable[Weighted] | Parts[Weighted]
 
 _ROWS_WORTH_THREADS = 200_000
-_SHARED_ENTRIES = 4096
+_SHARED_ENTRIES, _ROWS_WORTH_SHARING = 4096, 16_000
+_CELLS_A_BUNDLE = 1 << 16
 
 
 def observed_counts(model: DirectedModel, codes: Codes, weights: Floats | None) -> list[Floats]:
     """Each table's counts, from the cases in which its whole family is observed."""
-    blank = set(np.flatnonzero(codes.min(axis=1, initial=0) < 0).tolist())
-    return _joint_counts(model, list(model.scopes), codes, weights, blank)
+    layout = Layout(model.variables.sizes, model.scopes)
+    return layout.split(layout.count(codes, weights))
 
 
 def grouped(codes: Codes, weights: Floats | None) -> tuple[Codes, Floats]:
@@ -54,57 +57,94 @@ def partial_cases(batch: Weighted) -> list[tuple[Codes, Floats]]:
     return [grouped(codes.compress(is_partial, axis=1), weights[is_partial])]
 
 
-class Tally:
-    """The counts of complete cases, batch by batch. Small families share one pass over them."""
+class Layout:
+    """The tables of some scopes, with their entries laid end to end."""
 
-    def __init__(self, model: DirectedModel) -> None:
-        self._model, sizes = model, model.variables.sizes
-        self._groups: list[Scope] = []
-        self._group_of: dict[int, int] = {}
-        for child in sorted(range(len(sizes)), key=model.scopes.__getitem__):
-            family = model.scopes[child]
-            union = tuple(dict.fromkeys((*self._groups[-1], *family))) if self._groups else ()
-            if union and len(union) <= 12 and math.prod(sizes[v] for v in union) <= _SHARED_ENTRIES:
-                self._groups[-1] = union
-            else:
-                self._groups.append(family)
-            self._group_of[child] = len(self._groups) - 1
-        self._counts = [np.zeros([sizes[v] for v in group]) for group in self._groups]
+    def __init__(self, sizes: Sequence[int], scopes: Sequence[Scope]) -> None:
+        self._shapes = [[sizes[variable] for variable in scope] for scope in scopes]
+        self._starts = [0, *accumulate(map(math.prod, self._shapes))]
+        self.size = self._starts[-1]
+        # Short scopes are padded with their last member, at a stride of 0.
+        self._lengths = list(map(len, scopes))
+        width = max(self._lengths)
+        self._members = np.array([(*s, *s[-1:] * (width - len(s))) for s in scopes]).T
+        is_member = np.arange(width)[:, None] < self._lengths
+        own = np.where(is_member, np.array(sizes)[self._members], 1)
+        self._strides = is_member * (own[::-1].cumprod(axis=0)[::-1] // own)
+
+    def count(self, codes: Codes, weights: Floats | None) -> Floats:
+        """From the cases in which the whole scope is observed. With few, many scopes go at once."""
+        scopes, has_blanks = len(self._shapes), codes.min(initial=0) < 0
+        step = 1 + _CELLS_A_BUNDLE // (1 + codes.shape[1]) if self.size < 1 << 31 else 1
+
+        def count_from(first: int) -> Array:
+            last = min(first + step, scopes)
+            entries = self._starts[last] - self._starts[first]
+            narrow: type = np.int16 if entries < 1 << 15 else np.int32
+            # Entry 0 is for the cases with a blank.
+            cells: Array = (np.array(self._starts[first:last]) - self._starts[first] + 1)[:, None]
+            cells, lowest = cells.astype(narrow).repeat(codes.shape[1], axis=1), 0
+            for place in range(max(self._lengths[first:last])):
+                own = codes[self._members[place, first:last]]
+                cells += own * self._strides[place, first:last, None].astype(narrow)
+                lowest = lowest | own if has_blanks else 0
+            if has_blanks:
+                cells *= lowest >= 0
+            each = None if weights is None else np.tile(weights, last - first)
+            return np.bincount(cells.ravel(), each, entries + 1)[1:]
+
+        threads = 1 + codes.shape[1] // _ROWS_WORTH_THREADS
+        parts = list(in_threads(count_from, range(0, scopes, step), threads))
+        return np.concatenate(parts, dtype=float)
+
+    def split(self, entries: Floats) -> list[Floats]:
+        ends = zip(self._starts, self._starts[1:], self._shapes, strict=False)
+        return [entries[start:end].reshape(shape) for start, end, shape in ends]
+
+
+class Tally:
+    """The counts of complete cases, batch by batch. Small families share one pass over many."""
+
+    def __init__(self, model: DirectedModel, families: Layout) -> None:
+        self._model, self._families = model, families
+        self._own: Floats = np.zeros(families.size)
+        self._shared: Floats = np.zeros(1)
 
     def add_complete(self, codes: Codes, weights: Floats | None) -> bool:
         """Count the complete cases, and tell whether there are others."""
-        is_complete = codes.min(axis=0) >= 0
-        if has_others := not is_complete.all():
+        if has_others := bool(codes.min(initial=0) < 0):
+            is_complete = codes.min(axis=0) >= 0
             codes = codes.compress(is_complete, axis=1)
             weights = None if weights is None else weights[is_complete]
-        found = _joint_counts(self._model, self._groups, codes, weights, set())
-        for counts, more in zip(self._counts, found, strict=True):
-            counts += more
+        if codes.shape[1] < _ROWS_WORTH_SHARING:
+            self._own += self._families.count(codes, weights)
+        else:
+            self._shared = self._shared + self._groups[0].count(codes, weights)
         return has_others
 
-    def tables(self) -> list[Floats]:
-        tables = []
+    def entries(self) -> Floats:
+        if not self._shared.any():
+            return self._own
+        shared: Floats = np.concatenate(list(self._shared_tables()), axis=None)
+        return self._own + shared
+
+    def _shared_tables(self) -> Iterator[Floats]:
+        layout, groups, group_of = self._groups
+        tables = layout.split(self._shared)
         for child, family in enumerate(self._model.scopes):
-            group, counts = self._groups[self._group_of[child]], self._counts[self._group_of[child]]
+            group, counts = groups[group_of[child]], tables[group_of[child]]
             in_front = np.moveaxis(counts, list(map(group.index, family)), range(len(family)))
-            tables.append(in_front.sum(axis=tuple(range(len(family), len(group)))))
-        return tables
+            yield in_front.sum(axis=tuple(range(len(family), len(group))))
 
-
-def _joint_counts(
-    model: DirectedModel, scopes: list[Scope], codes: Codes, weights: Floats | None, blank: set[int]
-) -> list[Floats]:
-    sizes = model.variables.sizes
-
-    def count(scope: Scope) -> Floats:
-        shape = [sizes[variable] for variable in scope]
-        entries = math.prod(shape)
-        cells = codes[scope[0]].astype(np.int16 if entries <= _SHARED_ENTRIES else np.int32)
-        for variable in scope[1:]:
-            cells *= sizes[variable]
-            cells += codes[variable]
-        if doubtful := list(blank.intersection(scope)):
-            cells[codes[doubtful].min(axis=0) < 0] = entries
-        return np.bincount(cells, weights, entries + 1)[:-1].reshape(shape).astype(float)
-
-    return list(in_threads(count, scopes, 1 + codes.shape[1] // _ROWS_WORTH_THREADS))
+    @cached_property
+    def _groups(self) -> tuple[Layout, list[Scope], dict[int, int]]:
+        sizes, scopes = self._model.variables.sizes, self._model.scopes
+        groups, group_of = list[Scope](), {}
+        for child in sorted(range(len(sizes)), key=scopes.__getitem__):
+            union = tuple(dict.fromkeys((*groups[-1], *scopes[child]))) if groups else ()
+            if union and len(union) <= 12 and math.prod(sizes[v] for v in union) <= _SHARED_ENTRIES:
+                groups[-1] = union
+            else:
+                groups.append(scopes[child])
+            group_of[child] = len(groups) - 1
+        return Layout(sizes, groups), groups, group_of

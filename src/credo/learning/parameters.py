@@ -14,10 +14,10 @@ from credo.errors import DataError, listing, notice
 from credo.inference.engine import MEMORY_LIMIT, Engine
 from credo.learning.counting import (
     Batches,
+    Layout,
     Tally,
     Weighted,
     grouped,
-    observed_counts,
     partial_cases,
 )
 from credo.model.conditionals import Table
@@ -69,9 +69,9 @@ def fit(
         notice(f"The rules of {listing(compact)} give way to full tables, learned from the cases.")
         model = DirectedModel.of_tables(model.variables, model.parents, model.tables)
     entries = _Entries(model)
-    complete, is_seen, partial = _sorted_out(model, batches)
+    complete, is_seen, partial = _sorted_out(model, entries.layout, batches)
     counts = np.concatenate(imagined, axis=None) + complete
-    found = total(partial, lambda part: (len(part[1]), entries.count(*part)))
+    found = total(partial, lambda part: (len(part[1]), entries.layout.count(*part)))
     if found is None:
         return Fitted(entries.model_with(entries.normalised(counts)), 0)
 
@@ -92,19 +92,19 @@ def fit(
 
 
 def _sorted_out(
-    model: DirectedModel, batches: Batches
+    model: DirectedModel, layout: Layout, batches: Batches
 ) -> tuple[Floats, Flags, Parts[tuple[Codes, Floats]]]:
     """The counts of the complete cases, which variables are ever seen, and the other cases."""
 
     def count(
         run: Iterable[Weighted], others: list[tuple[Codes, Floats]] | None = None
     ) -> tuple[Floats, Flags]:
-        complete, is_seen = Tally(model), np.zeros(len(model.variables), bool)
+        complete, is_seen = Tally(model, layout), np.zeros(len(model.variables), bool)
         for codes, weights in run:
             is_seen |= codes.max(axis=1) >= 0
             if complete.add_complete(codes, weights) and others is not None:
                 others += partial_cases((codes, weights))
-        return np.concatenate(complete.tables(), axis=None), is_seen
+        return complete.entries(), is_seen
 
     if isinstance(batches, Parts):
         return *batches.summed(count), batches.mapped(partial_cases).kept()
@@ -118,7 +118,7 @@ class _Entries:
     """All tables' entries laid end to end, so that EM works on one vector."""
 
     def __init__(self, model: DirectedModel) -> None:
-        self.model = model
+        self.model, self.layout = model, Layout(model.variables.sizes, model.scopes)
         lengths = np.repeat(model.variables.sizes, [t.size // t.shape[-1] for t in model.tables])
         self._lengths, self._starts = lengths, np.cumsum(lengths) - lengths
         self.row_lengths = np.repeat(lengths, lengths)
@@ -130,13 +130,11 @@ class _Entries:
         parameters: Floats = np.divide(counts, sums, where=sums > 0, out=1 / self.row_lengths)
         return parameters
 
-    def count(self, codes: Codes, weights: Floats | None) -> Floats:
-        return np.concatenate(observed_counts(self.model, codes, weights), axis=None)
-
     def model_with(self, parameters: Floats) -> DirectedModel:
         model = self.model
-        tables = model.factors().split(parameters)
-        return DirectedModel.of_tables(model.variables, model.parents, tables)
+        return DirectedModel.of_tables(
+            model.variables, model.parents, self.layout.split(parameters)
+        )
 
 
 def _first_guess(model: DirectedModel, is_seen: Flags) -> Floats:

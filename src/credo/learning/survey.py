@@ -191,9 +191,8 @@ class Survey:
     def _read_target(self, name: str, columns: dict[str, Column]) -> dict[str, str]:
         """Takes it out of `columns`, and sets aside what an earlier diagnosis of it wrote."""
         with located(self._place(name)):
-            self._kept[name] = found, self.causes = read_target(
-                columns.pop(name), self._override(name)
-            )
+            self._kept[name] = found, codes = read_target(columns.pop(name), self._override(name))
+        self.causes = codes.astype(np.int16)
         cells = {
             n: c.cells() for n, c in columns.items() if may_be_added(n) and n not in self._forced
         }

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from credo.arrays import Integers
 
 _FEW_TEXTS = 12
+_INDEX_TYPES = {pa.from_numpy_dtype(code).id: np.dtype(code) for code in np.typecodes["AllInteger"]}
 
 
 class Cells(NamedTuple):
@@ -22,6 +23,17 @@ class Cells(NamedTuple):
         if len(self.texts) <= _FEW_TEXTS:  # Far quicker than bincount, which widens each position.
             return np.array([np.count_nonzero(self.positions == k) for k in range(len(self.texts))])
         return np.bincount(self.positions, minlength=len(self.texts))
+
+    def look_up(self, codes: list[int], out: Integers) -> None:
+        """Give each row its text's code. `take` comes last, since it widens each position."""
+        positions, used = self.positions, codes[: int(self.positions.max(initial=0)) + 1]
+        if used == list(range(len(used))):
+            out[:] = positions
+        elif positions.itemsize == 1 and max(used) < 128:
+            bytewise = bytes(code & 255 for code in used).ljust(256)
+            out[:] = np.frombuffer(positions.tobytes().translate(bytewise), np.int8)
+        else:
+            np.array(used, out.dtype).take(positions, out=out, mode="clip")
 
     def tally(self, repeats: Integers | None = None) -> Counter[str]:
         """The rows of each text that some row holds."""
@@ -53,12 +65,20 @@ def encoded(array: pa.ChunkedArray) -> pa.DictionaryArray:
 
 
 def labelled(column: pa.DictionaryArray) -> Cells:
-    texts, positions = [*texts_of(column.dictionary), ""], column.indices
-    if positions.null_count:
+    """Read from Arrow's buffers, since its own way to NumPy imports pandas."""
+    texts, indices = [*texts_of(column.dictionary), ""], column.indices
+    (validity, data), first, rows = indices.buffers(), indices.offset, len(indices)
+    kind = _INDEX_TYPES[indices.type.id]
+    positions = np.frombuffer(data or b"", kind, rows, first * kind.itemsize if rows else 0)
+    if indices.null_count:
+        bits = np.frombuffer(validity, np.uint8, offset=first // 8)
+        is_filled = np.unpackbits(bits, count=first % 8 + rows, bitorder="little")[first % 8 :]
         if len(texts) > 127:
-            positions = positions.cast(pa.int32())
-        positions = positions.fill_null(len(texts) - 1)
-    return Cells(texts, positions.to_numpy())
+            positions = positions.astype(np.int32)
+        positions = positions - (len(texts) - 1)  # A product is far quicker than a choice.
+        positions *= is_filled.view(bool)
+        positions += len(texts) - 1
+    return Cells(texts, positions)
 
 
 def texts_of(values: pa.Array) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from credo.arrays import Codes
+from credo.arrays import Integers
 from credo.errors import DataError, listing, not_among, quoted
 from credo.model.labels import folded, tidy
 from credo.model.measurements import parse
@@ -35,7 +35,7 @@ class Override(NamedTuple):
 
 class Categories(NamedTuple):
     found: Found
-    codes: Codes
+    codes: Integers
 
 
 Reading = Categories | Measured

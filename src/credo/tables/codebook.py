@@ -32,7 +32,9 @@ class Coded(NamedTuple):
 
 def code_of(variable: Variable, text: str) -> int:
     """A declared state wins over a blank, so that "NA" can be North America."""
-    text = tidy(text) if text not in variable.lookup.positions else text
+    if (position := variable.lookup.positions.get(text)) is not None:
+        return position
+    text = tidy(text)
     if is_blank(text) and text not in variable.spellings:
         return variable.lookup.positions.get(text, BLANK)
     for spelling in (text, unguarded(text)):
@@ -59,9 +61,9 @@ def _encode_column(
     if mark and notation.decimal in ("", mark):
         notation = notation.with_decimal(mark)
     numbers, cells = read_numbers(array, notation) if variable.cuts else (None, cells_of(array))
-    codes = np.array([code_of(variable, text) for text in cells.texts] if cells else [], np.int16)
+    codes = [code_of(variable, text) for text in cells.texts] if cells else []
     if cells:
-        codes.take(cells.positions, out=out, mode="clip")
+        cells.look_up(codes, out)
     if numbers is not None:
         np.copyto(out, variable.bins_of(numbers), where=~np.isnan(numbers) if cells else True)
     return cells if UNKNOWN in codes else None

@@ -1,14 +1,18 @@
 """Tables whose columns have types: pandas, Polars and Arrow frames, and Parquet files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import narwhals.stable.v2 as nw
+import numpy as np
 import pyarrow as pa
 
 from credo import files
+from credo.arrays import Array, Integers
 from credo.errors import DataError, quoted
 from credo.tables.source import CELLS_A_BATCH, Source
+
+_OBJECTS_TRIED = 1000
 
 
 class Frame(Source):
@@ -28,10 +32,21 @@ class Frame(Source):
         self.columns = tuple(map(str, self._keys))
 
     def _batches(self, positions: Sequence[int]) -> Iterator[tuple[list[pa.ChunkedArray], float]]:
-        arrays = [self._array(position) for position in positions]
+        pairs = zip(positions, self._coded_texts(positions), strict=True)
+        arrays = [self._array(p) if own is None else pa.chunked_array([own]) for p, own in pairs]
         rows, length = len(self._frame), max(1024, CELLS_A_BATCH // len(positions))
         for first in range(0, rows, length):
             yield [array.slice(first, length) for array in arrays], min(1, (first + length) / rows)
+
+    def _coded_texts(self, positions: Sequence[int]) -> Iterable[pa.DictionaryArray | None]:
+        """The columns that pandas already holds as few texts, which its own export is slow on."""
+        if not self._frame.implementation.is_pandas():
+            return [None] * len(positions)
+        frame = self._frame.to_native()
+        if 4 * len(positions) < len(self.columns):
+            return (_coded_text(frame.iloc[:, position]) for position in positions)
+        every = [series for _, series in frame.items()]  # Far quicker than one at a time.
+        return (_coded_text(every[position]) for position in positions)
 
     def _array(self, position: int) -> pa.ChunkedArray:
         series = self._frame.get_column(self._keys[position])
@@ -62,11 +77,50 @@ class Frame(Source):
 
 
 def _to_arrow(series: Any) -> pa.Array | pa.ChunkedArray:
-    """pandas is slow to mark the blanks of a categorical column, even where it has none."""
-    codes = getattr(getattr(series.to_native(), "array", None), "codes", None)
-    if codes is None or codes.min(initial=0) < 0:
-        return series.to_arrow()
-    return pa.DictionaryArray.from_arrays(codes, series.head(1).to_arrow().dictionary, safe=False)
+    """pandas is slow to mark the blanks of a column of floats, even where it has none."""
+    native = series.to_native()
+    if series.implementation.is_pandas() and native.dtype == np.float64:
+        values = native.to_numpy()
+        if not np.isnan(values.min(initial=0)):
+            return pa.array(values)
+    return series.to_arrow()
+
+
+def _coded_text(series: Any) -> pa.DictionaryArray | None:
+    values = series.array
+    try:
+        if hasattr(values, "categories"):
+            positions, texts = values.codes, pa.array(values.categories.array)
+        elif values.dtype.name == "object" and (shared := _shared_objects(np.asarray(values))):
+            positions, texts = shared
+        else:
+            return None
+    except (pa.ArrowException, OverflowError, UnicodeError):
+        return None
+    if not isinstance(texts, pa.StringArray | pa.LargeStringArray):
+        return None
+    is_filled = np.packbits(positions >= 0, bitorder="little")
+    buffers = [pa.py_buffer(is_filled), pa.py_buffer(np.ascontiguousarray(positions))]
+    kind = pa.dictionary(pa.from_numpy_dtype(positions.dtype), texts.type)
+    return pa.DictionaryArray.from_buffers(kind, len(positions), buffers, texts)
+
+
+def _shared_objects(objects: Array) -> tuple[Integers, pa.Array] | None:
+    """Readers give equal cells one object, and addresses are quicker to tell apart than texts."""
+    import pandas as pd
+
+    tried = objects[:_OBJECTS_TRIED]
+    if 10 * len(set(map(id, tried))) >= len(tried):
+        return None
+    numbers, addresses = pd.factorize(np.frombuffer(objects.tobytes(), np.intp))
+    rows = np.empty(len(addresses), np.intp)
+    rows[numbers] = np.arange(len(numbers))
+    distinct = pa.array(objects[rows], from_pandas=True)
+    if not isinstance(distinct, pa.StringArray):
+        return None
+    column = distinct.dictionary_encode()
+    narrow = np.int8 if len(column.dictionary) < 127 else np.int32
+    return column.indices.fill_null(-1).to_numpy().astype(narrow)[numbers], column.dictionary
 
 
 class ParquetFile(Source):
