@@ -33,6 +33,16 @@ class DuckDB(Session):
         if failure[0] is RuntimeError and str(failure[1]) == "Query interrupted":
             raise KeyboardInterrupt from None
 
+    def keeps_order(self) -> bool:
+        return bool(self.run("SELECT current_setting('preserve_insertion_order')")[0][0])
+
+    def is_stored(self, relation: exp.Expr) -> bool:
+        stored = self.run(
+            "SELECT schema_name, table_name FROM duckdb_tables() "
+            "WHERE database_name = current_database()"
+        )
+        return isinstance(relation, exp.Table) and (relation.db, relation.name) in stored
+
     def tables(self) -> list[Listed]:
         rows = self.run(
             "SELECT table_schema, table_name, table_schema = current_schema() "
@@ -55,9 +65,8 @@ class DuckDB(Session):
         except (OSError, pa.ArrowInvalid) as error:  # How Arrow passes on DuckDB's errors.
             raise duckdb.Error(str(error)) from None
 
-    def insert(self, table: exp.Table, rows: pa.RecordBatchReader) -> None:
-        for batch in rows:  # A registered view would hold its batch until the transaction ends.
-            self.connection.from_arrow(batch).insert_into(table.name)
+    def load(self, table: exp.Table, rows: pa.RecordBatchReader) -> None:
+        self.connection.register(table.name, rows)
 
 
 def _connected(path: str, writes: bool) -> duckdb.DuckDBPyConnection:

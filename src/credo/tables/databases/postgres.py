@@ -90,7 +90,8 @@ class Postgres(Session):
                 whole = csv.ReadOptions(block_size=len(header) + len(data) + 1, use_threads=False)
                 yield csv.read_csv(pa.BufferReader(header + data), whole, parsing, converting)
 
-    def insert(self, table: exp.Table, rows: pa.RecordBatchReader) -> None:
+    def load(self, table: exp.Table, rows: pa.RecordBatchReader) -> None:
+        self._create_for(table, rows.schema)
         statement = f"COPY {self.sql(table)} FROM STDIN (FORMAT csv)"
         with self.connection.cursor().copy(statement) as copy:
             for batch in rows:

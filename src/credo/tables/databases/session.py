@@ -60,6 +60,14 @@ class Session(ABC):
         cursor.fetchall()  # DuckDB takes no other statement until then.
         return description
 
+    def keeps_order(self) -> bool:
+        """Whether each reading of a stored table gives its rows in the same order."""
+        return False
+
+    def is_stored(self, relation: exp.Expr) -> bool:
+        """True only if it is a table whose rows cannot change during the transaction."""
+        return False
+
     @abstractmethod
     def tables(self) -> list[Listed]: ...
 
@@ -71,7 +79,23 @@ class Session(ABC):
         """The rows, a bounded number at a time."""
 
     @abstractmethod
-    def insert(self, table: exp.Table, rows: pa.RecordBatchReader) -> None: ...
+    def load(self, table: exp.Table, rows: pa.RecordBatchReader) -> None:
+        """Make a temporary table of the rows, for one statement to read."""
+
+    def _create_for(self, table: exp.Table, schema: pa.Schema) -> None:
+        kinds = {pa.int64(): "bigint", pa.float64(): "double", pa.string(): "text"}
+        columns = [
+            exp.ColumnDef(this=named(field.name), kind=exp.DataType.build(kinds[field.type]))
+            for field in schema
+        ]
+        self.run(creation(exp.Schema(this=table.copy(), expressions=columns), is_temporary=True))
+
+
+def creation(
+    table: exp.Expr, rows: exp.Select | None = None, is_temporary: bool = False
+) -> exp.Expr:
+    properties = exp.Properties(expressions=[exp.TemporaryProperty()] * is_temporary)
+    return exp.Create(this=table, kind="TABLE", expression=rows, properties=properties)
 
 
 def named(name: str) -> exp.Identifier:

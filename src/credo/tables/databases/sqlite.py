@@ -54,7 +54,8 @@ class SQLite(Session):
         while rows := cursor.fetchmany(max(256, _CELLS_A_FETCH // len(types))):
             yield pa.table(list(map(_array, zip(*rows, strict=True), types)), names=names)
 
-    def insert(self, table: exp.Table, rows: pa.RecordBatchReader) -> None:
+    def load(self, table: exp.Table, rows: pa.RecordBatchReader) -> None:
+        self._create_for(table, rows.schema)
         marks = tuple(exp.Placeholder() for _ in rows.schema)
         statement = self.sql(exp.insert(exp.values([marks]), table))
         for batch in rows:

@@ -1,7 +1,8 @@
 """Writing a table's rows, with columns added, to a new table in the same database.
 
-The rows are numbered in a temporary copy, and joined to the results inside the database. So the
-user's cells never pass through Python's types on their way to the new table.
+The rows are joined to the results inside the database, so the user's cells never pass through
+Python's types on their way to the new table. DuckDB pairs them by position, which spares a copy,
+a hash table and two sorts. The others number the rows in a temporary copy.
 """
 
 import os
@@ -18,7 +19,7 @@ from credo.errors import DataError, Error, quoted
 from credo.files import storing
 from credo.tables.added import fresh_names
 from credo.tables.databases.naming import table_at
-from credo.tables.databases.session import Session, named
+from credo.tables.databases.session import Session, creation, named
 from credo.tables.databases.table import DatabaseTable
 from credo.tables.source import Source
 from credo.tables.writing import Columns, plain
@@ -56,36 +57,50 @@ class NewTable:
         Returns the new columns' names that had to be shortened, and what they became.
         """
         source, width = self._source, len(self._source.columns)
-        (number,) = fresh_names(["credo_row"], source.columns)
-        copy, results = (f"credo_{os.urandom(8).hex()}" for _ in range(2))
-        rows = exp.to_table(copy).as_("cases", quoted=True)
+        results = exp.to_table(_unused_name())
         with (
             storing("the results"),
             source.address.transaction(writes=True) as session,
             TemporaryFile() as file,
         ):
-            numbered = exp.select("*", f"ROW_NUMBER() OVER () AS {number}").from_(source.relation)
-            session.run(_create(exp.to_table(copy), numbered, is_temporary=True))
-            frozen = DatabaseTable(
-                *(source.name, source.columns, rows, source.address),
-                lambda: nullcontext(session),
-                order=number,
-            )
+            frozen, number = _frozen(source, session)
             # A connection cannot take rows while it sends others, so the results wait in a file.
             if _store((columns[width:] for columns in extended(frozen)), file) != frozen.row_count:
                 raise Error(f"{self.name}: was not written, since some rows have no result.")
-            _load(session, exp.to_table(results), pa.ipc.open_stream(file))
+            session.load(results, pa.ipc.open_stream(file))
 
             added = fresh_names(names[width:], source.columns, session.most_name_bytes)
             ours = (exp.column(f"r{k}", "ours").as_(named(name)) for k, name in enumerate(added))
             theirs = (source.column(k).as_(named(name)) for k, name in enumerate(source.columns))
-            is_same_row = exp.column(number, "cases").eq(exp.column("n", "ours"))
-            joined = exp.select(*theirs, *ours).from_(rows)
-            joined = joined.join(results, join_alias="ours", on=is_same_row).order_by("ours.n")
+            joined = exp.select(*theirs, *ours).from_(frozen.relation)
+            if number:
+                is_same_row = exp.column(number, "cases").eq(exp.column("n", "ours"))
+                joined = joined.join(results, join_alias="ours", on=is_same_row).order_by("ours.n")
+            else:
+                joined = joined.join(exp.Join(this=results.as_("ours"), method="POSITIONAL"))
             if self._replace:
                 session.run(f"DROP TABLE IF EXISTS {session.sql(self._table)}")
-            session.run(_create(self._table, joined))
+            session.run(creation(self._table, joined))
         return {old: new for old, new in zip(names[width:], added, strict=True) if old != new}
+
+
+def _frozen(source: DatabaseTable, session: Session) -> tuple[DatabaseTable, str | None]:
+    """Rows that each reading gives alike, and the column that numbers them if they need one."""
+    number = None if session.keeps_order() else fresh_names(["credo_row"], source.columns)[0]
+    rows = source.relation
+    if number or not session.is_stored(rows):
+        copy, every = _unused_name(), exp.select("*").from_(rows)
+        every = every.select(f"ROW_NUMBER() OVER () AS {number}") if number else every
+        session.run(creation(exp.to_table(copy), every, is_temporary=True))
+        rows = exp.to_table(copy).as_("cases", quoted=True)
+    frozen = DatabaseTable(
+        source.name, source.columns, rows, source.address, lambda: nullcontext(session), (), number
+    )
+    return frozen, number
+
+
+def _unused_name() -> str:
+    return f"credo_{os.urandom(8).hex()}"
 
 
 def _store(batches: Iterable[Columns], file: IO[bytes]) -> int:
@@ -105,20 +120,3 @@ def _store(batches: Iterable[Columns], file: IO[bytes]) -> int:
 
 def _typed(column: pa.Array) -> pa.Array:
     return column.cast(pa.float64() if pa.types.is_floating(column.type) else pa.string())
-
-
-def _load(session: Session, table: exp.Table, rows: pa.RecordBatchReader) -> None:
-    kinds = {pa.int64(): "bigint", pa.float64(): "double", pa.string(): "text"}
-    columns = [
-        exp.ColumnDef(this=named(field.name), kind=exp.DataType.build(kinds[field.type]))
-        for field in rows.schema
-    ]
-    session.run(_create(exp.Schema(this=table.copy(), expressions=columns), is_temporary=True))
-    session.insert(table, rows)
-
-
-def _create(
-    table: exp.Expr, rows: exp.Select | None = None, is_temporary: bool = False
-) -> exp.Expr:
-    properties = exp.Properties(expressions=[exp.TemporaryProperty()] * is_temporary)
-    return exp.Create(this=table, kind="TABLE", expression=rows, properties=properties)
