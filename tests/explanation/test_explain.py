@@ -356,3 +356,9 @@ def test_absent_effects_of_noisy_ors_are_spread_over_their_causes(monkeypatch):
     assert weights(spread) == approx(weights(plain))
     assert spread.fit == approx(plain.fit)
     assert str(spread) == str(plain)
+
+
+def test_a_bin_reads_as_a_comparison():
+    age = {"states": ["<7", ">=7"], "parents": ["A"], "table": {"t": [0.9, 0.1], "f": [0.2, 0.8]}}
+    net = credo.Network({"A": {"states": ["t", "f"], "table": [0.5, 0.5]}, "age": age})
+    assert net.explain("A", {"age": "<7"}).findings[0].finding == "age<7"

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from credo.arrays import Codes, Floats, Integers, likeliest
 from credo.inference.what_ifs import Block
+from credo.model.labels import phrase
 from credo.model.variable import Variable
 from credo.tables.added import BASE_RATE
 
@@ -46,7 +47,7 @@ class Reasons:
         self._size = target.size
         self._starts = np.cumsum([0, *(variable.size for variable in findings)])[:-1, None]
         self._phrases = pa.array(
-            [*(f"{v.name}={state}" for v in findings for state in v.states), BASE_RATE]
+            [*(phrase(v.name, state) for v in findings for state in v.states), BASE_RATE]
         )
         self._rivals = pa.array([f" (vs {state})" for state in target.states])
         parts = {

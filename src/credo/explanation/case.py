@@ -10,6 +10,7 @@ from credo.inference.evidence import Conditions, Likelihood, in_words
 from credo.inference.findings import Findings
 from credo.inference.solver import Setting, Solver
 from credo.model import formula
+from credo.model.labels import phrase
 
 # A variation of a case has one of these codes for each finding. IN_STATE + s stands for state s.
 WITHDRAWN, AS_FOUND, IN_STATE = 0, 1, 2
@@ -64,7 +65,7 @@ class Case:
 
     def phrase(self, variable: int, state: int) -> str:
         variables = self.model.variables
-        return f"{variables.names[variable]}={variables.states[variable][state]}"
+        return phrase(variables.names[variable], variables.states[variable][state])
 
     def instead(self, clue: Clue, state: int) -> str:
         is_formula = clue.variable >= len(self.model.variables)

@@ -10,6 +10,7 @@ from credo.arrays import Array
 from credo.errors import DataError, ImpossibleEvidence, TooLarge, listing, quoted
 from credo.model import formula
 from credo.model.formula import Among, Formula
+from credo.model.labels import phrase
 from credo.model.numbers import is_missing, read_number
 from credo.model.variable import Variable, Variables
 
@@ -130,7 +131,7 @@ def in_words(variables: Variables, condition: Formula | Likelihood) -> str:
 
 def phrases(variables: Variables, conditions: Conditions) -> list[str]:
     observed = (
-        f"{variables.names[v]}={variables.states[v][s]}" for v, s in conditions.states.items()
+        phrase(variables.names[v], variables.states[v][s]) for v, s in conditions.states.items()
     )
     return [*observed, *(in_words(variables, other) for other in conditions.others)]
 

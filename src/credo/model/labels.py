@@ -22,6 +22,11 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+def phrase(name: str, state: str) -> str:
+    """A finding as people read it. `age=<7` would look like "at most 7"."""
+    return name + state if state.startswith(("<", ">")) else f"{name}={state}"
+
+
 def number(text: str) -> Decimal | None:
     text = text.strip()
     return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None

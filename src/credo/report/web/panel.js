@@ -27,7 +27,7 @@ class Panel {
 
   phrase(variable, state) {
     const { title, states } = this.model.variables[variable];
-    return `${title} = ${states[state]}`;
+    return `${title} ${/^[<>]/.test(states[state]) ? "" : "= "}${states[state]}`;
   }
 
   show(beliefs, clash, advice) {
