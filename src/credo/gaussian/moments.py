@@ -1,5 +1,6 @@
 """Means and scatter for each row of a continuous variable, and the regression that they give."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -51,7 +52,7 @@ class Moments(NamedTuple):
         means = np.zeros((1, len(values)))
         for _ in range(2):  # The second round makes it exact, where a column is constant.
             sums = (values if weights is None else values * weights).sum(axis=1)
-            if np.isnan(sums).any() and (is_blank := np.isnan(values).any(axis=0)).any():
+            if math.isnan(sums.sum()) and (is_blank := np.isnan(values).any(axis=0)).any():
                 weights = None if weights is None else weights[~is_blank]
                 return cls.of_one_row(weights, values.compress(~is_blank, axis=1))
             sums /= count or 1

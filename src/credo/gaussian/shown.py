@@ -12,7 +12,7 @@ from credo.model.hybrid import HybridModel, Normal
 from credo.parallel import in_threads
 
 LEAST_SHARE = 1e-12  # Of a column's variance. EM would drive a row onto a single value without it.
-_ROWS_WORTH_THREADS = 30_000
+_ROWS_WORTH_THREADS = 100_000
 
 
 class Shown:

@@ -50,9 +50,12 @@ def is_code(name: str, numbers: Floats) -> bool:
 
 def fault_of_numbers(name: str, numbers: Floats) -> str | None:
     """Why these are no measurements, if so. That a file is sorted by them says nothing."""
-    numbers, words = numbers[~np.isnan(numbers)], _words(name)
-    low, high, is_whole = numbers.min(), numbers.max(), (numbers == np.floor(numbers)).all()
+    words = _words(name)
     is_named_time = not _TIME_WORDS.isdisjoint(words)
+    if not is_named_time and (numbers[:100] > np.floor(numbers[:100])).any():
+        return None
+    numbers = numbers[~np.isnan(numbers)]
+    low, high, is_whole = numbers.min(), numbers.max(), (numbers == np.floor(numbers)).all()
     is_day_count = 36_526 <= low <= high <= 51_136 and (  # A spreadsheet's years 2000 to 2039.
         is_named_time or (is_whole and high - low <= 1100 and low > 43_000)
     )

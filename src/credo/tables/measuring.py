@@ -65,14 +65,15 @@ def measure(
         if (number := _implied(text, strays[text], notation)) is not None:
             meant[text] = number
             del strays[text]
-    as_written = np.concatenate([_completed(part, meant) for part in parts])
+    pieces = [_completed(part, meant) for part in parts]
+    as_written = np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
     numbers = as_written.copy() if declared else as_written
     for text in declared:
         is_it = as_written == notation.read(text)
         if text not in seen and not is_it.any():
             raise DataError(not_among(text, "value", [*sorted(seen - {""}), *column.counts]))
         numbers[is_it] = meant[text]
-    if np.isnan(numbers).all():
+    if np.isnan(numbers[0]) and np.isnan(numbers).all():
         raise DataError("does not hold numbers.")
     return Measured(numbers, notation, meant, strays)
 

@@ -42,13 +42,32 @@ def read_numbers(array: pa.ChunkedArray, notation: Notation) -> Numbers:
         return numbers_in(cells_of(array), notation.with_decimal(".") if is_typed else notation)
     if notation.thousands != "." and notation.unit != "%":
         try:
-            array[:200].cast(pa.float64(), safe=False)  # Each cell that fails takes long.
+            if not pa.types.is_float64(kind):
+                array[:200].cast(pa.float64(), safe=False)  # Each cell that fails takes long.
             values = array.cast(pa.float64(), safe=False).to_numpy()
             if not np.isinf(values).any():
                 return Numbers(values, None)
         except pa.ArrowInvalid:
             pass
     return _read_texts(array.cast(pa.large_string()).combine_chunks(), notation)
+
+
+def rejoined(arrays: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
+    """Floats that were sliced from one array as that array again, which spares a copy."""
+    chunks = [chunk for array in arrays for chunk in array.chunks]
+    if len(chunks) < 2 or not all(pa.types.is_float64(chunk.type) for chunk in chunks):
+        return arrays
+    first, length = chunks[0], 0
+    for chunk in chunks:
+        if _addresses(chunk) != _addresses(first) or chunk.offset != first.offset + length:
+            return arrays
+        length += len(chunk)
+    whole = pa.Array.from_buffers(first.type, length, chunks[-1].buffers(), offset=first.offset)
+    return [pa.chunked_array([whole])]
+
+
+def _addresses(array: pa.Array) -> list[int | None]:
+    return [None if buffer is None else buffer.address for buffer in array.buffers()]
 
 
 def numbers_in(cells: Cells, notation: Notation) -> Numbers:
