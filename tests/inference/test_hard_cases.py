@@ -110,7 +110,7 @@ def test_a_noisy_or_of_40_causes():
     assert net.query("c17", {"effect": "t"})["t"] == expected
     assert net.marginals({"effect": "t"})["c39"]["t"] == expected
     assert net.predict_proba(pd.DataFrame({"effect": ["t"]}), "c0").p_t[0] == expected
-    assert net.probability("c0", "effect", exact=True) == expected
+    assert net.probability("c0", "effect=t", exact=True) == expected
     assert net.plan(evidence={"effect": "t"}).cost < 5000
 
 

@@ -105,9 +105,9 @@ def test_markov_networks(method, evidence):
     ("model", "variable", "evidence", "state", "figure"),
     [
         ("incidents/incidents", "cause", "delay and warehouse=getafe", "stale_stock", 0.567),
-        ("incidents/incidents", "warehouse", "wrong_product", "zaragoza", 0.646),
-        ("incidents/naive_bayes", "cause", "damaged_package", "transport_damage", 50 / 63),
-        ("textbook/sprinkler", "rain", "wet", True, 83 / 195),
+        ("incidents/incidents", "warehouse", "wrong_product=yes", "zaragoza", 0.646),
+        ("incidents/naive_bayes", "cause", "damaged_package=yes", "transport_damage", 50 / 63),
+        ("textbook/sprinkler", "rain", "wet=yes", True, 83 / 195),
         ("textbook/sprinkler", "rain", "wet and sprinkler=on", True, 9 / 37),
     ],
 )
@@ -136,14 +136,16 @@ def test_a_seed_gives_the_same_on_any_number_of_threads(method, monkeypatch):
     found = []
     for threads, seed in (("1", 1), ("3", 1), ("3", 2)):
         monkeypatch.setenv("CREDO_THREADS", threads)
-        answers = credo.Network(ALARM).marginals("last", method=method, precision=0.005, seed=seed)
+        answers = credo.Network(ALARM).marginals(
+            "last=t", method=method, precision=0.005, seed=seed
+        )
         found.append([(dict(answer), vars(answer)) for answer in answers.values()])
     assert found[0] == found[1] != found[2]
 
 
 @every_sampler
 def test_a_precision_is_met_without_much_waste(method):
-    estimate = credo.Network(ALARM).query("a", "last", method=method, precision=0.004, seed=1)
+    estimate = credo.Network(ALARM).query("a", "last=t", method=method, precision=0.004, seed=1)
     low, high = estimate.interval("t")
     assert 0.002 < (high - low) / 2 <= 0.004
 
@@ -151,7 +153,7 @@ def test_a_precision_is_met_without_much_waste(method):
 @every_sampler
 def test_a_precision_that_is_not_met_is_reported(method):
     with pytest.warns(credo.Notice, match="stopped after .* and not 1e-05"):
-        credo.Network(AB).query("A", "B", method=method, precision=1e-5, samples=9000, seed=1)
+        credo.Network(AB).query("A", "B=t", method=method, precision=1e-5, samples=9000, seed=1)
 
 
 def test_the_search_for_a_precision_ends(monkeypatch):
@@ -163,10 +165,10 @@ def test_the_search_for_a_precision_ends(monkeypatch):
 @pytest.mark.parametrize("method", ["likelihood-weighting", "gibbs"])
 def test_a_time_budget_ends_the_run(method):
     net = credo.Network(AB)
-    net.query("A", "B", method=method, seed=1)
+    net.query("A", "B=t", method=method, seed=1)
     started = time.monotonic()
     with warnings.catch_warnings(action="ignore"):
-        estimate = net.query("A", "B", method=method, seconds=0.2, seed=1)
+        estimate = net.query("A", "B=t", method=method, seconds=0.2, seed=1)
     assert 0.02 < time.monotonic() - started < 10
     assert_close(estimate, {"t": 3 / 7, "f": 4 / 7})
 
@@ -212,7 +214,7 @@ def test_impossible_evidence_is_named_though_the_question_is_elsewhere(method):
     [
         ({"method": "gibs"}, 'Did you mean "gibbs"'),
         ({"samples": 10}, "go with a sampling method"),
-        ({"method": "direct", "evidence": "B"}, "cannot take evidence"),
+        ({"method": "direct", "evidence": "B=t"}, "cannot take evidence"),
         ({"method": "guided", "exact": True}, "not exact fractions"),
         ({"method": "guided", "samples": 0}, "whole number of 1 or more"),
         ({"method": "guided", "samples": 1.5}, "whole number"),
