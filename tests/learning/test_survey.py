@@ -126,6 +126,7 @@ def test_what_is_no_finding_is_set_aside(chance):
         ],
         "always the same": [("x", ["ours", "Ours"] * 200)],
         "always blank": [("x", [None] * ROWS)],
+        "almost always blank": [("x", ["ring back", "see file", *[None] * (ROWS - 2)])],
     }
     for reason, columns in expected.items():
         assert [treatment(*column) for column in columns] == [reason] * len(columns)

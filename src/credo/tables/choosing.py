@@ -114,7 +114,8 @@ def read_column(
     if column.totals is None:
         return kinds.TEXT
     found = states_of(column.totals, declared)
-    return kinds.fault_of_states(found) or Categories(found, column.coded(found.codes))
+    fault = kinds.fault_of_states(found, sum(column.totals.values()))
+    return fault or Categories(found, column.coded(found.codes))
 
 
 def _measurements(

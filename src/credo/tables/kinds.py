@@ -12,6 +12,7 @@ from credo.tables.states import Found
 
 DATES, IDENTIFIER, TEXT = "dates or times", "an identifier", "an identifier or free text"
 MAX_STATES = 200
+_ROWS_A_STRAY_CELL = 20
 _FEWEST_FOR_A_PATTERN, _MOST_SET_TIMES, _MOST_UNDOUBTED_CAUSES = 8, 24, 50
 
 _MONTH = r"[^\W\d]{3,10}\.?"
@@ -92,12 +93,14 @@ def fault_of_causes(found: Found) -> str | None:
     return "a measurement" if is_measured else None
 
 
-def fault_of_states(found: Found) -> str | None:
+def fault_of_states(found: Found, rows: int) -> str | None:
     """Why nothing can be learned from these states, if so."""
     count, filled = len(found.states), sum(found.counts)
     if count < 2:
         return "always the same" if count else "always blank"
     once = [state for state, rows in zip(found.states, found.counts, strict=True) if rows == 1]
+    if filled == count < _FEWEST_FOR_A_PATTERN and rows >= _ROWS_A_STRAY_CELL * filled:
+        return "almost always blank"
     # The share of rows whose value is seen once is the chance that the next row's is new.
     is_mostly_new = len(once) > 0.6 * filled or (count > 50 and 2 * count > filled)
     are_remarks = sum(state.count(" ") >= 3 for state in once) > max(count / 2, 5)
