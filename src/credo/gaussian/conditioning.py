@@ -22,7 +22,7 @@ _WELL_CONDITIONED = 1e-4  # The least share of a finding's spread that earlier o
 FARTHEST = 1e12  # In standard deviations. Further out, floats cannot tell two means apart.
 LOWEST_LOG = -(FARTHEST**2) / 2
 AGREEMENT = 1e-12  # How closely, for its size, a value must match the one that is forced on it.
-_LARGEST_SQUARE = 1e280
+LARGEST_SQUARE = 1e280
 _LEAST_LEFT = 1e-13  # Of a standard deviation. Below this, rounding would swamp what is left.
 _ROUNDING = 2e-14
 _COPIES = 8  # Of the matrix of all variables, at the peak.
@@ -130,7 +130,7 @@ class Conditioning:
             errors = values[self._seen] - expected
             errors = self._whitening * errors if len(self._seen) == 1 else self._whitening @ errors
             squares = errors * errors
-        np.minimum(squares, _LARGEST_SQUARE, out=squares)
+        np.minimum(squares, LARGEST_SQUARE, out=squares)
         if self._can_be_forced:
             is_forced = self._is_forced[..., None]
             sizes = self._sizes[..., :1] + self._sizes[..., 1:] @ np.abs(values)
@@ -138,11 +138,7 @@ class Conditioning:
             is_impossible = (is_forced & (np.abs(errors) > slack)).any(axis=1, keepdims=True)
             errors = np.where(is_forced, 0, errors)
             squares = np.where(is_impossible, np.inf, np.where(is_forced, 0, squares))
-        # Each finding's best score is taken out first, so that a wild one cannot drown the others.
-        least = squares.min(axis=0)
-        if self._can_be_forced:
-            least[least == np.inf] = 0
-        squares -= least
+        least = lowered(squares)
         logs = squares[:, 0] if len(self._seen) == 1 else squares.sum(axis=1)
         logs *= -0.5
         logs += self._log_scales
@@ -154,6 +150,14 @@ class Conditioning:
         """As [combination, hidden variable, case]."""
         means: Floats = self._prior[..., :1] + self._prior[..., 1:] @ values + self._gains @ errors
         return means
+
+
+def lowered(squares: Floats) -> Floats:
+    """Take out each finding's best score, so that a wild one cannot drown the others."""
+    least: Floats = squares.min(axis=0)
+    least[least == np.inf] = 0
+    squares -= least
+    return least
 
 
 def _squares(rows: Floats) -> Floats:

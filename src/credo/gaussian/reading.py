@@ -14,16 +14,18 @@ from credo.gaussian.evidence import special_numbers
 from credo.inference.planner import byte_size
 from credo.model.hybrid import LARGEST, HybridModel, Normal
 from credo.model.labels import tidy
+from credo.parallel import in_threads
 from credo.tables.blanks import is_blank
 from credo.tables.cells import Cells, cells_of
 from credo.tables.codebook import check_unknown, encode, match_columns, report_missing, table_mark
-from credo.tables.numeric import read_numbers
+from credo.tables.numeric import is_numeric, read_numbers
 from credo.tables.remote import Remote
 from credo.tables.source import Source
 from credo.tables.spreadsheet import unguarded
 from credo.tables.weights import all_zero, read_weights, weights_in, weights_position
 
 _COPIES = 3
+_ROWS_WORTH_THREADS = 100_000
 
 
 class Table(NamedTuple):
@@ -49,21 +51,25 @@ def read_batch(
 ) -> tuple[Table, Unknown]:
     """`arrays` start with the columns of the `observed` variables. What is unknown is blank."""
     first = model.first_normal
-    table = Table(
-        np.full((first, count), BLANK, np.int16), np.full((len(model.normals), count), np.nan)
-    )
     discrete = {v: array for v, array in zip(observed, arrays, strict=False) if v < first}
     numeric = {v: array for v, array in zip(observed, arrays, strict=False) if v >= first}
+    table = Table(np.full((first, count), BLANK, np.int16), np.empty((len(model.normals), count)))
+    table.values[[v for v in range(len(model.normals)) if first + v not in numeric]] = np.nan
     coded = encode(model.columns.at(discrete), list(discrete.values()), count)
     table.codes[list(discrete)] = np.maximum(coded.codes, BLANK)
     unknown = {
         list(discrete)[k]: (cells, coded.codes[k] == UNKNOWN) for k, cells in coded.unknown.items()
     }
-    mark = mark or table_mark(list(numeric.values()))
-    for v, array in numeric.items():
-        table.values[v - first], is_unknown = _numbers(model.normals[v - first], array, mark)
+    mark = mark or table_mark([a for a in numeric.values() if not is_numeric(a.type)])
+
+    def read(v: int) -> None:
+        values, is_unknown = _numbers(model.normals[v - first], numeric[v], mark)
+        table.values[v - first] = values
         if is_unknown.any():
-            table.values[v - first, is_unknown], unknown[v] = np.nan, (cells_of(array), is_unknown)
+            table.values[v - first, is_unknown] = np.nan
+            unknown[v] = cells_of(numeric[v]), is_unknown
+
+    list(in_threads(read, numeric, 1 + count // _ROWS_WORTH_THREADS))
     return table, unknown
 
 
@@ -85,7 +91,7 @@ def _numbers(normal: Normal, array: pa.ChunkedArray, mark: str) -> tuple[Floats,
     if others:
         meanings = np.array(list(map(meaning, others.texts)))
         values = np.where(np.isnan(written), meanings[others.positions], values)
-    return values, np.abs(values) > LARGEST
+    return values, (values > LARGEST) | (values < -LARGEST)
 
 
 def read_cases(

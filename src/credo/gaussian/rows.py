@@ -1,5 +1,6 @@
 """Posteriors for many rows at once. Rows share each block that their blanks leave the same."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from credo.errors import TooLarge
 from credo.gaussian import sums
 from credo.gaussian.blocks import Links
 from credo.gaussian.conditioning import LOWEST_LOG, Block, Conditioning, check_size
+from credo.gaussian.loners import Loners, loners
 from credo.gaussian.reading import Table
 from credo.gaussian.sums import at_codes
 from credo.inference.findings import Findings, Sliced
@@ -79,9 +81,13 @@ class Rows:
         self._table, self._rows, self._is_fitting = table, rows, is_fitting
         self._fixed = {v: 0 for v in range(model.first_normal) if model.columns.sizes[v] == 1}
         self._fixed.update(fixed)
-        self._blocks = _blocks(model, table, self._fixed, is_fitting)
+        ever_known = [v for v, column in enumerate(table.values) if _has_a_number(column)]
+        self._loners = {} if is_fitting else loners(model, ever_known, self._fixed)
+        linked = sorted(set(ever_known).difference(*self._loners.values()))
+        self._blocks = _blocks(model, table, linked, self._fixed, is_fitting)
         held = sum(check_size(model, block, memory_limit) for block in self._blocks) // 4
-        self._scopes = list(dict.fromkeys(block.scope for block in self._blocks))
+        held += sum(32 * model.combinations(s) * len(some) for s, some in self._loners.items())
+        self._scopes = list(dict.fromkeys([*(b.scope for b in self._blocks), *self._loners]))
         opened = (tuple(v for v in scope if v not in self._fixed) for scope in wanted)
         self._wanted = [s for s in dict.fromkeys([*opened, *self._scopes * is_fitting]) if s]
         self._ones = [s for s in self._wanted if len(self._wanted) > 1 and len(s) > 1]
@@ -112,6 +118,7 @@ class Rows:
         if held + self.bytes_a_row > memory_limit:
             raise too_large(held + self.bytes_a_row, memory_limit)
         self._length = max(1, min(_BYTES_A_CHUNK, memory_limit - held) // self.bytes_a_row)
+        self._length = math.ceil(len(rows) / math.ceil(len(rows) / self._length))  # Even shares.
         # Fitting has many small blocks, on which threads would only queue for the interpreter.
         room = (memory_limit - held) // (2 * self._length * self.bytes_a_row)
         self._threads = 1 if is_fitting else room
@@ -123,6 +130,7 @@ class Rows:
     def chunks(self, model: HybridModel) -> Iterator[Chunk]:
         """`model` has the graph that this was made for, and any numbers."""
         conditionings = [Conditioning(model, block, self._fixed) for block in self._blocks]
+        alone = [Loners(model, *each, self._fixed) for each in self._loners.items()]
         sliced = self._sliced(model)
         tables = dict(zip(sliced.tables, sliced.logs(), strict=True)) if sliced else {}
 
@@ -130,6 +138,8 @@ class Rows:
             cut = slice(start, min(start + self._length, len(self._rows)))
             codes, count = self._table.codes[:, cut], cut.stop - start
             densities, offsets, blocks = self._densities(model, conditionings, cut)
+            for some in alone:
+                some.weigh(self._table.values[:, cut], densities[some.scope].real, offsets)
             totals, found = sums.run(self._plan, self._inputs(tables, codes, densities), count)
             posteriors = {s: p.reshape(-1, count) for s, p in zip(self._wanted, found, strict=True)}
             posteriors[()] = np.ones((1, count))
@@ -155,18 +165,9 @@ class Rows:
             if not len(some):
                 continue
             _, known, scope = conditioning.block
-            values = self._table.values[list(known), cut]
-            # Picking rows out and putting them back costs more than weighing some for nothing.
-            is_masked = len(known) == 1 and count > len(some) > count / 4 and not self._is_fitting
-            rows = slice(None) if len(some) == count or is_masked else some
-            values = values[:, rows]
-            if is_masked:
-                is_used = np.zeros(count, bool)
-                is_used[some] = True
-                values = np.where(is_used, values, values[0, some[0]])
+            rows = slice(None) if len(some) == count else some
+            values = self._table.values[list(known), cut][:, rows]
             logs, lowered, errors = conditioning.weigh(values)
-            if is_masked:
-                logs, lowered = np.where(is_used, logs, 0), lowered * is_used
             if logs.dtype.kind == "c":
                 densities[scope] = densities[scope].astype(complex, copy=False)
             densities[scope][:, rows] += logs
@@ -196,6 +197,10 @@ class Rows:
         )
 
 
+def _has_a_number(column: Floats) -> bool:
+    return not (np.isnan(column[0]) and np.isnan(column).all())
+
+
 def _alike(columns: Array) -> list[Integers]:
     """The positions of each set of equal columns, rising."""
     order = np.lexsort(columns)
@@ -204,14 +209,16 @@ def _alike(columns: Array) -> list[Integers]:
 
 
 def _blocks(
-    model: HybridModel, table: Table, fixed: Mapping[int, int], is_fitting: bool
+    model: HybridModel, table: Table, seen: list[int], fixed: Mapping[int, int], is_fitting: bool
 ) -> dict[Block, Integers]:
-    """Each block of findings, with the rows that have it."""
+    """Each block of findings for the `seen` variables, with the rows that have it."""
+    if not seen:
+        return {}
     is_known = ~np.isnan(table.values)
     always = set(np.flatnonzero(is_known.all(axis=1)).tolist())
     found: dict[Block, list[Integers]] = {}
     # Blanks in one of these groups cannot change the blocks of another.
-    for group in Links(model, always, fixed).groups(np.flatnonzero(is_known.any(axis=1)).tolist()):
+    for group in Links(model, always, fixed).groups(seen):
         members = sorted(group)
         is_alone = len(members) == 1
         known = is_known[members]

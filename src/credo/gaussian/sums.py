@@ -48,6 +48,10 @@ def run(plan: Plan, logs: Sequence[Array], cases: int) -> tuple[Array, list[Floa
 
     The last axis of every table is the case. It may be of length 1 in those that all cases share.
     """
+    is_ranked = any(table.dtype.kind == "c" for table in logs)
+    wanted = [plan.scopes[output] for output in plan.outputs[1:]]
+    if not is_ranked and len(wanted) == 1 and {*plan.scopes[: len(logs)]} - {()} == {*wanted}:
+        return _in_one_table(logs, cases)
     case = len(plan.sizes)
     scopes = [(*scope, case) for scope in plan.scopes]
     wide = Plan(
@@ -56,9 +60,18 @@ def run(plan: Plan, logs: Sequence[Array], cases: int) -> tuple[Array, list[Floa
     inputs = [
         t if t.shape[-1] == cases else np.broadcast_to(t, (*t.shape[:-1], cases)) for t in logs
     ]
-    semiring = _RANKED if any(table.dtype.kind == "c" for table in logs) else LOGS
-    total, *parts = numpy_runner.run(wide, inputs, semiring)
+    total, *parts = numpy_runner.run(wide, inputs, _RANKED if is_ranked else LOGS)
     return total, list(map(_normalised, parts))
+
+
+def _in_one_table(logs: Sequence[Floats], cases: int) -> tuple[Floats, list[Floats]]:
+    """Nothing is summed out where all tables are over the wanted scope, as in naive Bayes."""
+    joint = np.zeros(np.broadcast_shapes((cases,), *(table.shape for table in logs)))
+    for table in logs:
+        joint += table
+    posterior = _normalised(joint)
+    top, share = (table.reshape(-1, cases).max(axis=0) for table in (joint, posterior))
+    return top - np.log(np.maximum(share, 1e-300)), [posterior]
 
 
 def _normalised(logs: Array) -> Floats:
