@@ -156,6 +156,25 @@ def test_scores_follow_the_formulas(score, extra_states):
         assert scores[index, other, place] == approx(expected)
 
 
+@pytest.mark.parametrize("weight", [None, 0.37])
+def test_scores_of_a_wide_table_follow_the_formulas(weight):
+    """Most cases are counted as bits, several words a case, and the repeated ones as lists."""
+    codes = random_codes(4, 90, 3000)
+    codes = np.hstack([codes, codes[:, :200]])
+    sizes, sets = (codes.max(axis=1) + 1).tolist(), np.array([[0, 1], [5, 89], [40, 41]])
+    scorer = Scorer(sizes, codes, weight and np.full(3200, weight), "bic")
+    assert len(scorer._bits) > 1
+    assert scorer._bits.shape[1] == 2800
+    scores, share = scorer.around(sets), weight or 1
+    for index, other, place in np.argwhere(np.isfinite(scores)):
+        family = [*sets[index], other]
+        child, parents = family[place], {*family} - {family[place]}
+        free = (sizes[child] - 1) * math.prod(sizes[parent] for parent in parents)
+        fit = family_score(codes, child, parents, "bic") + free * math.log(3200) / 2
+        expected = share * fit - free * math.log(share * 3200) / 2
+        assert scores[index, other, place] == approx(expected)
+
+
 def test_bic_agrees_with_pyagrum():
     gum = pytest.importorskip("pyagrum")
     codes = random_codes(2, 3, 500)

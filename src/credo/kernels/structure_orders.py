@@ -43,33 +43,36 @@ def _first_before(parents: Integers, first: int, end: int, places: Integers, lim
 @kernel("void(i8[::1], i4[:,::1], b1[::1])")
 def mark_useful(starts: Integers, parents: Integers, is_useful: Flags) -> None:
     """Mark the families whose parents do not include all those of a better one."""
-    digests, kept = np.empty(len(parents), np.int64), np.empty(len(parents), np.int64)
+    # Useful families are chained by their first parent. The last chain is for having none.
+    digests, following = np.empty(len(parents), np.int64), np.empty(len(parents), np.int64)
+    chains = np.empty(len(starts), np.int64)
     for child in range(len(starts) - 1):
-        count = 0
+        chains[:] = -1
         for family in range(starts[child], starts[child + 1]):
             digest = 0
             for parent in parents[family]:
                 digest |= (parent >= 0) << (parent & 63)
-            is_useful[family] = True
-            for better in range(count):
-                if not digests[better] & ~digest:
-                    is_within = True
-                    for parent in parents[kept[better]]:
-                        is_within &= parent < 0 or _has(parents, family, parent)
-                    if is_within:
-                        is_useful[family] = False
-                        break
-            digests[count], kept[count] = digest, family
-            count += is_useful[family]
+            is_within = chains[-1] >= 0
+            for first in parents[family]:
+                better = chains[first]
+                while better >= 0 and not is_within:
+                    if not digests[better] & ~digest:
+                        is_within = True
+                        for parent in parents[better]:
+                            is_within &= parent < 0 or _has(parents, family, parent)
+                    better = following[better]
+            is_useful[family] = not is_within
+            if not is_within:
+                first = parents[family, 0] if parents.shape[1] else -1
+                digests[family], following[family] = digest, chains[first]
+                chains[first] = family
 
 
 @kernel(
-    "void(i8[::1], i8[::1], i4[:,::1], f8[::1], i8[::1], i8[::1], f8[:,::1], f8[::1], i8[::1],"
-    " i8[::1])"
+    "void(i8[::1], i4[:,::1], f8[::1], i8[::1], u4[:,::1], f8[:,::1], f8[::1], i8[::1], i8[::1])"
 )
 def anneal(
     starts: Integers,
-    children: Integers,
     parents: Integers,
     scores: Floats,
     use_starts: Integers,
@@ -81,7 +84,8 @@ def anneal(
 ) -> None:
     """At each temperature, draw a new place for each variable, with odds that follow the score.
 
-    `uses` lists the families in which each variable is a parent. `chosen` gets the last graph.
+    `uses` lists the families in which each variable is a parent, each beside its child. `chosen`
+    gets the last graph.
     """
     count = len(places)
     for child in range(count):
@@ -98,8 +102,10 @@ def anneal(
                 own[other], losses[other] = len(scores), 0.0
 
             # Each other variable has one family if the moved one comes first, and one if not.
-            for family in uses[use_starts[moved] : use_starts[moved + 1]]:
-                child = children[family]
+            for use in range(np.uint64(use_starts[moved]), np.uint64(use_starts[moved + 1])):
+                family, child = int(uses[np.uint64(use), 0]), uses[np.uint64(use), 1]
+                if family > chosen[child]:
+                    continue
                 if family == chosen[child]:
                     places[moved] = count
                     end = starts[child + 1]

@@ -75,7 +75,7 @@ class Families:
         self, places: Integers, temperatures: Floats, random: np.random.Generator
     ) -> Graph:
         places, chosen = places.copy(), np.empty(self._count, np.int64)
-        children, parents, scores = self._kept
+        _, parents, scores = self._kept
         sweep = 8 * (parents.size + self._count**2)
         self.work += sweep * len(temperatures)
         step = 1 + _WORK_A_BATCH // sweep
@@ -83,7 +83,7 @@ class Families:
             part = temperatures[first : first + step]
             chances = random.random((len(part), self._count))
             anneal(
-                *(self._starts, children, parents, scores, self._use_starts, self._uses),
+                *(self._starts, parents, scores, self._use_starts, self._uses),
                 *(chances, part, places, chosen),
             )
             progress.report(TASK)
@@ -127,19 +127,30 @@ class Families:
 
     def _keep(self, found: _Found) -> None:
         self.work += _WORK_A_KEPT_FAMILY * len(found.scores)
-        lengths = (found.parents >= 0).sum(axis=1)
+        lengths = np.einsum("ij->i", found.parents >= 0, dtype=int)
         # Rounding errors must not let a parent in that adds nothing.
-        order = np.lexsort((lengths * self._scorer.tolerance - found.scores, found.children))
-        is_useful, variables = np.empty(len(order), bool), np.arange(self._count + 1)
-        mark_useful(found.children[order].searchsorted(variables), found.parents[order], is_useful)
+        order = np.argsort(_narrow(found.children), kind="stable")
+        variables = np.arange(self._count + 1)
+        starts = found.children[order].searchsorted(variables)
+        losses = lengths * self._scorer.tolerance - found.scores
+        for own in np.split(order, starts[1:-1]):  # Each is nearly sorted already.
+            own[:] = own[np.argsort(losses[own], kind="stable")]
+        is_useful = np.empty(len(order), bool)
+        mark_useful(starts, found.parents.take(order, axis=0), is_useful)
         kept = order[is_useful]
-        parents = np.ascontiguousarray(found.parents[kept, : lengths[kept].max()])
+        parents = np.ascontiguousarray(found.parents.take(kept, axis=0)[:, : lengths[kept].max()])
         self._kept = _Found(found.children[kept], parents, found.scores[kept])
         self._starts = self._kept.children.searchsorted(variables)
         families, parent = np.nonzero(parents >= 0)[0], parents[parents >= 0]
-        by_parent = np.argsort(parent, kind="stable")
-        self._uses = families[by_parent]
+        by_parent = np.argsort(_narrow(parent), kind="stable")
+        uses = np.column_stack([families, self._kept.children[families]])
+        self._uses = uses.astype(np.uint32).take(by_parent, axis=0)
         self._use_starts = parent[by_parent].searchsorted(variables)
+
+
+def _narrow(variables: Integers) -> Integers:
+    """NumPy sorts small integers by radix."""
+    return variables.astype(np.min_scalar_type(variables.max(initial=0)))
 
 
 def _bar(scores: Floats) -> Floats:

@@ -8,8 +8,10 @@ import numpy as np
 from credo.arrays import Codes, Floats, Integers
 from credo.inference.batch import distinct_cases
 from credo.kernels import structure_scores as kernels
+from credo.learning.pairs import times_log
 
 _CELLS_A_CASE, _WORK_A_SET = 4, 10_000
+_MARKS_A_WORD = 4  # Counting a word of bits takes as long as this many listed marks.
 _FEW_CELLS, _MANY_CELLS, _MOST_CELLS = 256, 1 << 16, 1 << 20
 
 
@@ -27,8 +29,12 @@ class Scorer:
         weights = np.bincount(numbers, weights).astype(float)
         codes = _commonest_first(codes)
         # With cases of one length together, the processor foresees where each one's loop ends.
-        lengths = (codes > 0).sum(axis=0, dtype=np.uint16 if len(sizes) < 1 << 16 else int)
-        order = np.argsort(lengths, kind="stable")
+        lengths = (codes > 0).sum(axis=0, dtype=np.uint16 if len(sizes) < 1 << 15 else int)
+        # Those of the usual weight come first, and are counted as bits if that is quicker.
+        is_packed = weights == np.median(weights[:: 1 + len(weights) // 1000])
+        words = -(-int(self.sizes.sum() - len(sizes)) // 64)
+        is_packed &= lengths.mean() > _MARKS_A_WORD * words
+        order = np.argsort(np.where(is_packed, 0, lengths + 1), kind="stable")
         self._codes, self._weights = codes.take(order, axis=1), weights[order]
         self._starts = np.concatenate([[0], np.cumsum(lengths[order], dtype=np.int64)])
         self._offsets = np.concatenate([[0], np.cumsum(self.sizes - 1)])
@@ -38,9 +44,13 @@ class Scorer:
             self._codes, self._weights, self._offsets, self._starts.copy(), self._marks, self._sums
         )
 
+        self._bits = np.zeros((words, np.count_nonzero(is_packed)), np.uint64)
+        kernels.pack_marks(self._starts, self._marks, self._bits[..., None].view(np.uint8))
+
         self.total = float(self._sums[-1])
         self.tolerance = 1e-11 * (self.total + 100)
         self._penalty = bic_penalty(self.total) if score == "bic" else kernels.BDEU
+        self._known = times_log(np.arange(min(self.total, _MANY_CELLS) + 1.0))
         states = max(2, *sizes)
         if score == "bic":
             # Past this, the penalty is more than a perfect prediction could gain.
@@ -65,8 +75,9 @@ class Scorer:
         """The scores of families made of a set and one more variable: see `score_sets`."""
         scores = np.full((len(sets), len(self.sizes), sets.shape[1] + 1), -np.inf)
         kernels.score_sets(
-            *(sets, self.sizes, self._codes, self._weights, self._starts, self._marks, self._sums),
-            *(self._offsets, self._penalty, self.most_cells, self.tolerance, scores),
+            *(sets, self.sizes, self._codes, self._weights, self._starts, self._marks, self._bits),
+            *(self._sums, self._offsets, self._penalty, self.most_cells, self.tolerance),
+            *(self._known, scores),
         )
         return scores
 
