@@ -6,7 +6,7 @@ from pytest import approx
 from sklearn.metrics import mutual_info_score
 
 from credo.learning.pairs import gains_given_cause
-from credo.learning.validation import sorting_order
+from credo.learning.validation import sorted_cases
 
 
 def random_codes(random, sizes, rows):
@@ -38,6 +38,9 @@ def test_gains_are_the_mutual_information_of_the_cases_that_show_both(sizes, row
 
 
 @pytest.mark.parametrize("sizes", [[2] * 40, [3, 1, 4000, 255, 255, 2], [32_000, 2, 2]])
-def test_shared_keys_sort_as_single_ones_do(sizes):
-    codes = random_codes(np.random.default_rng(1), sizes, 3000)
-    assert sorting_order(codes).tolist() == np.lexsort(codes).tolist()
+def test_shared_keys_sort_and_group_as_single_ones_do(sizes):
+    random = np.random.default_rng(1)
+    codes = random_codes(random, sizes, 1000)[:, random.integers(0, 1000, 3000)]
+    rows, totals = sorted_cases(codes, None, np.arange(0, 3000, 2))
+    distinct, counts = np.unique(codes[::-1, ::2], axis=1, return_counts=True)
+    assert (codes[::-1, rows].tolist(), totals.tolist()) == (distinct.tolist(), counts.tolist())

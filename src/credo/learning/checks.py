@@ -7,7 +7,7 @@ import numpy as np
 
 from credo.arrays import Integers
 from credo.errors import notice, printable, quoted
-from credo.learning.counting import Batches, in_parts, observed_counts
+from credo.learning.counting import Batches, in_batches, in_parts, observed_counts
 from credo.learning.recipe import Learned
 from credo.learning.survey import Cases, Survey
 from credo.model.directed import DirectedModel
@@ -49,7 +49,9 @@ def report_shift(survey: Survey, cases: Cases) -> None:
     shifts = []
     for variable, codes in list(zip(cases.variables, cases.codes, strict=True))[1:]:
         width = variable.size + 1
-        counts = np.bincount(is_open * width + (codes + 1), minlength=2 * width).reshape(2, width)
+        cells = is_open * np.int32(width) + (codes + 1)
+        counts = sum(np.bincount(cells[b], minlength=2 * width) for b in in_batches(len(cells)))
+        counts = np.reshape(counts, (2, width))
         known, opened = counts / counts.sum(axis=1, keepdims=True)
         gap = np.abs(known - opened)
         if gap.sum() / 2 >= _SMALLEST_SHIFT and _p_value(counts) * len(cases.codes) < _FALSE_ALARMS:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import accumulate
 from typing import TypeAlias
 
@@ -17,9 +17,8 @@ from credo.tables.parts import Parts, Streamed
 Weighted: TypeAlias = tuple[Codes, Floats | None]
 Batches: TypeAlias = Iterable[Weighted] | Parts[Weighted]
 
-_ROWS_WORTH_THREADS = 200_000
 _SHARED_ENTRIES, _ROWS_WORTH_SHARING = 4096, 16_000
-_CELLS_A_BUNDLE = 1 << 16
+_CELLS_A_BUNDLE, _ROWS_A_BATCH = 1 << 16, 1 << 17
 
 
 def observed_counts(model: DirectedModel, codes: Codes, weights: Floats | None) -> list[Floats]:
@@ -38,6 +37,11 @@ def grouped(codes: Codes, weights: Floats | None) -> tuple[Codes, Floats]:
 
 def in_parts(batches: Batches) -> Parts[Weighted]:
     return batches if isinstance(batches, Parts) else Streamed(lambda: batches)
+
+
+def in_batches(rows: int) -> list[slice]:
+    """So that what is worked out for each row takes little memory."""
+    return [slice(first, first + _ROWS_A_BATCH) for first in range(0, rows or 1, _ROWS_A_BATCH)]
 
 
 def thinned(weights: Floats, share: Floats | float, random: np.random.Generator) -> Floats:
@@ -73,7 +77,16 @@ class Layout:
         self._strides = is_member * (own[::-1].cumprod(axis=0)[::-1] // own)
 
     def count(self, codes: Codes, weights: Floats | None) -> Floats:
-        """From the cases in which the whole scope is observed. With few, many scopes go at once."""
+        """From the cases in which the whole scope is observed."""
+
+        def of_batch(batch: slice) -> Floats:
+            return self._count(codes[:, batch], None if weights is None else weights[batch])
+
+        counts: Floats = reduce(np.add, in_threads(of_batch, in_batches(codes.shape[1])))
+        return counts
+
+    def _count(self, codes: Codes, weights: Floats | None) -> Floats:
+        """With few cases, many scopes go at once."""
         scopes, has_blanks = len(self._shapes), codes.min(initial=0) < 0
         step = 1 + _CELLS_A_BUNDLE // (1 + codes.shape[1]) if self.size < 1 << 31 else 1
 
@@ -93,9 +106,7 @@ class Layout:
             each = None if weights is None else np.tile(weights, last - first)
             return np.bincount(cells.ravel(), each, entries + 1)[1:]
 
-        threads = 1 + codes.shape[1] // _ROWS_WORTH_THREADS
-        parts = list(in_threads(count_from, range(0, scopes, step), threads))
-        return np.concatenate(parts, dtype=float)
+        return np.concatenate(list(map(count_from, range(0, scopes, step))), dtype=float)
 
     def split(self, entries: Floats) -> list[Floats]:
         ends = zip(self._starts, self._starts[1:], self._shapes, strict=False)

@@ -6,7 +6,7 @@ import numpy as np
 
 from credo.arrays import Floats, Integers
 from credo.errors import TooLarge
-from credo.learning.counting import thinned
+from credo.learning.counting import Layout, thinned
 from credo.learning.pairs import gains_given_cause, times_log
 from credo.learning.survey import Cases
 
@@ -38,7 +38,7 @@ def useful_parents(cases: Cases) -> tuple[dict[int, int], list[int]]:
     echoes its parent can lose its own arc from the cause.
     """
     sizes, known = np.array(cases.variables.sizes), np.flatnonzero(cases.codes[0] >= 0)
-    ranked = 1 + np.argsort(-_information(cases, known), kind="stable")
+    ranked = 1 + np.argsort(-_information(cases), kind="stable")
     most_states = min(math.isqrt(_PAIRS_BUDGET // sizes[0]), MAX_STATES_IN_A_TREE // 2)
     among = ranked[np.cumsum(sizes[ranked]) <= most_states]
     if len(among) < 2:
@@ -55,17 +55,14 @@ def useful_parents(cases: Cases) -> tuple[dict[int, int], list[int]]:
     return {int(among[b]): int(among[a]) for a, b in arcs}, ranked[::-1].tolist()
 
 
-def _information(cases: Cases, rows: Integers) -> Floats:
+def _information(cases: Cases) -> Floats:
     """For each finding, the log likelihood that its arc from the cause gains beyond chance."""
-    causes, gains = cases.codes[0, rows].astype(int), []
-    weights = None if cases.weights is None else cases.weights[rows]
-    for codes, size in list(zip(cases.codes, cases.variables.sizes, strict=True))[1:]:
-        cells = causes * (size + 1) + codes[rows] + 1
-        counts = np.bincount(cells, weights, cases.variables.sizes[0] * (size + 1))
-        table = counts.reshape(-1, size + 1)[:, 1:].astype(float)
+    sizes, gains = cases.variables.sizes, []
+    layout = Layout(sizes, [(0, finding) for finding in range(1, len(sizes))])
+    for table in layout.split(layout.count(cases.codes, cases.weights)):
         margins = times_log(table.sum(axis=0)).sum() + times_log(table.sum(axis=1)).sum()
         gain = times_log(table).sum() - margins + times_log(table.sum())
-        gains.append(gain - (len(table) - 1) * (size - 1) / 4)
+        gains.append(gain - (len(table) - 1) * (table.shape[1] - 1) / 4)
     return np.round(gains, 6)
 
 

@@ -5,15 +5,17 @@ Counts and tables have a version for each fold, made without that fold, and a la
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from credo.arrays import Codes, Flags, Floats, Integers
 from credo.kernels.held_out import add_entries, add_shares, option_totals
-from credo.learning.counting import Weighted, grouped
+from credo.learning.counting import Weighted, in_batches
 from credo.learning.survey import Cases
-from credo.learning.validation import fold_of_each, sorting_order, split_heavy_rows
+from credo.learning.validation import fold_of_each, sorted_cases, split_heavy_rows
+from credo.tables.parts import plus
 
 FOLDS = 10
 _MOST_SCORED, _FEWEST_SCORED, _SCORING_BUDGET = 30_000, 500, 10_000_000
@@ -44,23 +46,24 @@ class Families(NamedTuple):
             cells += width * _blanks_last(codes[parent], rows)
         return cells
 
-    def counts(self, known: Weighted, fold_of: Integers, folds: int) -> Iterator[Floats]:
+    def counts(self, known: Weighted, fold_of: Integers, folds: int) -> tuple[Floats, ...]:
         """Each variable's [fold, cause, parent's state or blank, own state]. The target's own
         axis has one state."""
         codes, weights = known
-        groups = fold_of * self.sizes[0] + codes[0]
+        groups, tables = fold_of * self.sizes[0] + codes[0], []
         for variable in range(len(self.sizes)):
             shape = folds, self.sizes[0], *self.shape(variable)
             cells = groups * (shape[2] * shape[3])
             cells += self.cells(variable, codes)
             counts = np.bincount(cells, weights, math.prod(shape))
-            yield counts.reshape(shape)[..., :-1].astype(float)
+            tables.append(counts.reshape(shape)[..., :-1].astype(float))
+        return tuple(tables)
 
     def known_counts(self, part: tuple[Codes, Floats]) -> tuple[Floats, ...]:
         """Of every variable, with the cases that have a cause in a single fold."""
         is_known = part[0][0] >= 0
         known = part[0].compress(is_known, axis=1), part[1][is_known]
-        return tuple(self.counts(known, np.zeros(len(known[1]), np.int64), 1))
+        return self.counts(known, np.zeros(len(known[1]), np.int64), 1)
 
 
 class Folds:
@@ -68,21 +71,28 @@ class Folds:
         self.families = Families(cases.variables.sizes, parents)
         self.causes = cases.variables.sizes[0]
         work = self.causes * len(cases.variables)
-        self._codes, self._weights = _single_cases(cases, cases.codes[0] >= 0)
-        self._folds = fold_of_each(self._codes[0], FOLDS, 0)
+        self._codes = cases.codes
+        rows, weights = _single_cases(cases, cases.codes[0] < 0)
+        used = _sample(len(weights), max(_OPEN_BUDGET // work, _FEWEST_SCORED))
+        self._open, self._open_weights = self._cells(rows[used]), weights[used]
+        self.has_open_cases = bool(len(used))
+
+        self._known, self._weights = rows, weights = _single_cases(cases, cases.codes[0] >= 0)
+        causes = cases.codes[0].take(rows)
+        self._folds = fold_of_each(causes, FOLDS, 0)
         most = min(max(_SCORING_BUDGET // work, _FEWEST_SCORED), _MOST_SCORED)
         scored = _sample(len(self._folds), most)
-        self._scored, self._scored_folds = self._cells(self._codes, scored), self._folds[scored]
-        self._true, self.weights = self._codes[0, scored].astype(np.int64), self._weights[scored]
-
-        codes, weights = _single_cases(cases, cases.codes[0] < 0)
-        used = _sample(len(weights), max(_OPEN_BUDGET // work, _FEWEST_SCORED))
-        self._open, self._open_weights = self._cells(codes, used), weights[used]
-        self.has_open_cases = bool(len(used))
+        self._scored, self._scored_folds = self._cells(rows[scored]), self._folds[scored]
+        self._true, self.weights = causes[scored].astype(np.int64), weights[scored]
 
     def counts(self) -> Iterator[Floats]:
         """Each variable's [version, cause, parent's state or blank, own state]."""
-        for each in self.families.counts((self._codes, self._weights), self._folds, FOLDS):
+
+        def of_batch(batch: slice) -> tuple[Floats, ...]:
+            known = self._codes.take(self._known[batch], axis=1), self._weights[batch]
+            return self.families.counts(known, self._folds[batch], FOLDS)
+
+        for each in reduce(plus, map(of_batch, in_batches(len(self._known)))):
             total = each.sum(axis=0, keepdims=True)
             yield np.concatenate([np.maximum(total - each, 0), total])
 
@@ -141,8 +151,8 @@ class Folds:
         own: Floats = scores[np.arange(len(scores)), self._true]
         return own
 
-    def _cells(self, codes: Codes, cases: Integers) -> Integers:
-        codes = codes.take(cases, axis=1)
+    def _cells(self, rows: Integers) -> Integers:
+        codes = self._codes.take(rows, axis=1)
         return np.array([self.families.cells(variable, codes) for variable in range(len(codes))])
 
 
@@ -157,12 +167,11 @@ def _blanks_last(codes: Codes, length: int) -> Integers:
     return places
 
 
-def _single_cases(cases: Cases, is_wanted: Flags) -> tuple[Codes, Floats]:
+def _single_cases(cases: Cases, is_wanted: Flags) -> tuple[Integers, Floats]:
     """Grouped and sorted, so that it has no effect how the rows were ordered or counted."""
-    weights = None if cases.weights is None else cases.weights[is_wanted]
-    codes, totals = grouped(cases.codes.compress(is_wanted, axis=1), weights)
-    rows, pieces = split_heavy_rows(sorting_order(codes), totals)
-    return codes.take(rows, axis=1), pieces
+    rows, totals = sorted_cases(cases.codes, cases.weights, np.flatnonzero(is_wanted))
+    places, pieces = split_heavy_rows(np.arange(len(rows)), totals)
+    return rows.take(places), pieces
 
 
 def _sample(count: int, most: int) -> Integers:

@@ -22,17 +22,16 @@ def filled_afterwards(readings: Mapping[str, Reading], causes: Codes) -> list[st
     is_known = causes >= 0
     if is_known.all():
         return []
-    filled = {name: _is_filled(reading) for name, reading in readings.items()}
     is_open = np.zeros(len(causes), bool)
-    for is_filled in filled.values():  # A row with no finding at all shows nothing.
-        is_open |= is_filled
+    for reading in readings.values():  # A row with no finding at all shows nothing.
+        is_open |= _is_filled(reading)
     is_open &= ~is_known
     if not is_open.any():
         return []
     return [
         name
         for name, reading in readings.items()
-        if _is_filled_afterwards(reading, filled[name], causes, is_known, is_open)
+        if _is_filled_afterwards(reading, _is_filled(reading), causes, is_known, is_open)
     ]
 
 

@@ -26,17 +26,21 @@ def fold_of_each(causes: Codes, folds: int, seed: int) -> Integers:
     return fold_of
 
 
-def sorting_order(codes: Codes) -> Integers:
-    """As np.lexsort gives, in fewer passes: variables of few states share a key."""
+def sorted_cases(codes: Codes, weights: Floats | None, rows: Integers) -> tuple[Integers, Floats]:
+    """One of the `rows` for each distinct case, as np.lexsort orders them, and its total weight."""
     keys, room = list[Integers](), 0
     for own, size in zip(codes, (codes.max(axis=1, initial=0) + 2).tolist(), strict=True):
-        if room < size:
-            keys.append(np.zeros(len(own), np.uint16))
+        if room < size:  # Variables of few states share a key, which spares time and memory.
+            keys.append(np.zeros(len(rows), np.uint16))
             room, stride = 1 << 16, 1
-        keys[-1] += (own + 1).view(np.uint16) * stride
+        keys[-1] += (own.take(rows) + 1).view(np.uint16) * stride
         room, stride = room // size, stride * size
-    order: Integers = np.lexsort(keys)
-    return order
+    order, is_new = np.lexsort(keys), np.arange(len(rows)) == 0
+    for key in keys:
+        is_new[1:] |= np.diff(key.take(order)) != 0
+    rows, firsts = rows.take(order), np.flatnonzero(is_new)
+    each = np.ones(len(rows)) if weights is None else weights.take(rows)
+    return rows.take(firsts), np.add.reduceat(each, firsts)
 
 
 def predicted(engine: Engine, codes: Codes, target: int) -> Floats:

@@ -44,8 +44,8 @@ class Frame(Source):
             return [None] * len(positions)
         frame = self._frame.to_native()
         if 4 * len(positions) < len(self.columns):
-            return (_coded_text(frame.iloc[:, position]) for position in positions)
-        every = [series for _, series in frame.items()]  # Far quicker than one at a time.
+            return (_coded_text(frame.iloc[:, position].array) for position in positions)
+        every = [series.array for _, series in frame.items()]  # Far quicker than one at a time.
         return (_coded_text(every[position]) for position in positions)
 
     def _array(self, position: int) -> pa.ChunkedArray:
@@ -86,8 +86,7 @@ def _to_arrow(series: Any) -> pa.Array | pa.ChunkedArray:
     return series.to_arrow()
 
 
-def _coded_text(series: Any) -> pa.DictionaryArray | None:
-    values = series.array
+def _coded_text(values: Any) -> pa.DictionaryArray | None:
     try:
         if hasattr(values, "categories"):
             positions, texts = values.codes, pa.array(values.categories.array)
