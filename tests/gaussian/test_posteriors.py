@@ -45,10 +45,11 @@ def test_random_networks_match_dense_conditioning(seed):
         check(net, findings(net, seed, share))
 
 
-@pytest.mark.parametrize("shortcut", [True, False])
+@pytest.mark.parametrize("shortcut", ["joint", "banded", None])
 @pytest.mark.parametrize("name", ["ecoli70", "arth150", "magic-irri", "magic-niab"])
 def test_public_gaussian_networks(corpus, monkeypatch, name, shortcut):
-    monkeypatch.setattr("credo.gaussian.joint._MOST_VARIABLES", 400 * shortcut)
+    monkeypatch.setattr("credo.gaussian.solver.MOST_VARIABLES", 400 * (shortcut == "joint"))
+    monkeypatch.setattr("credo.gaussian.banded.MOST_VARIABLES", 400 * (shortcut == "banded"))
     net = credo.Network(from_corpus(corpus / f"gaussian/{name}.json"))
     for seed, share in enumerate((0, 0.2, 0.8)):
         check(net, findings(net, seed, share))
@@ -148,10 +149,13 @@ def test_a_thousand_findings():
     assert net.query("c", evidence)["b"] == approx(1 / (1 + math.exp(-2)))
 
 
-def test_a_vague_prior_and_precise_readings():
+@pytest.mark.parametrize("most", [400, 0])
+def test_a_vague_prior_and_precise_readings(most, monkeypatch):
+    monkeypatch.setattr("credo.gaussian.solver.MOST_VARIABLES", most)
     net = credo.Network({"x": root(0, 1e8), "a": linear(1e-4, x=1), "b": linear(1e-4, x=1)})
     x = net.query("x", {"a": 1.0, "b": 1.0002})
     assert (x.mean, x.variance) == approx((1.0001, 5e-9), rel=1e-9, abs=0)
+    assert net.query("a").sd == approx(1e8, rel=1e-12)
 
 
 def test_what_floats_cannot_follow_is_refused():
@@ -174,6 +178,40 @@ def test_a_long_chain_of_switches_is_summed_by_a_plan():
         belief /= belief.sum()
     found = credo.Network(definition).marginals({f"x{t}": x for t, x in enumerate(readings, 1)})
     assert list(found["s300"].values()) == approx(belief)
+
+
+def narrow_network(count, intercept=1):
+    random, definition = np.random.default_rng(count), {}
+    for v in range(count):
+        parents = [p for p in range(max(v - 8, 0), v) if random.random() < 0.25]
+        slopes = {f"x{p}": random.uniform(-0.7, 0.7) for p in parents}
+        sd = random.uniform(1, 2)
+        definition[f"x{v}"] = linear(sd, intercept, **slopes) if slopes else root(intercept, sd)
+    return credo.Network(
+        {str(name): definition[name] for name in random.permutation([*definition])}
+    )
+
+
+@pytest.mark.parametrize("intercept", [1, 1e9])
+def test_narrow_networks_match_dense_conditioning(intercept, monkeypatch):
+    monkeypatch.setattr("credo.gaussian.solver.MOST_VARIABLES", 0)
+    monkeypatch.setattr("credo.gaussian.banded._NARROWEST", 5)
+    net = narrow_network(60, intercept)
+    for seed, share in enumerate((0, 0.2, 0.8, 1)):
+        evidence = findings(net, seed, share)
+        log_density, expected = dense(net, evidence)
+        digits = 1e-12 if intercept == 1 else 1e-5
+        assert net.log_probability(evidence) == approx(log_density, rel=digits)
+        for name, found in net.marginals(evidence).items():
+            assert (found.mean, found.variance) == approx(expected[name], rel=1e-12, abs=1e-12)
+    with pytest.raises(credo.DataError, match="too far out"):
+        net.query("x1", {"x30": 1e30})
+
+
+def test_a_long_chain_needs_little_memory():
+    chain = {"x0": root()} | {f"x{k + 1}": linear(0.6, **{f"x{k}": 0.8}) for k in range(1000)}
+    found = credo.Network(chain).with_memory_limit(5_000_000).query("x998", {"x1000": 2})
+    assert (found.mean, found.variance) == approx((2 * 0.8**2, 1 - 0.8**4), rel=1e-12)
 
 
 def test_too_large_a_mixture_is_refused_and_smaller_questions_are_not():

@@ -8,9 +8,9 @@ from credo.arrays import Floats
 from credo.gaussian.conditioning import FARTHEST, LOG_ROOT_TWO_PI
 from credo.model.hybrid import HybridModel
 
-_MOST_VARIABLES = 400
-_LEAST_SHARE_LEFT = 1e-4  # Of a variance. A smaller difference of two would lack digits.
-_LARGEST_MEAN = 1e5  # In standard deviations, for the same reason.
+MOST_VARIABLES = 400
+LEAST_SHARE_LEFT = 1e-4  # Of a variance. A smaller difference of two would lack digits.
+LARGEST_MEAN = 1e5  # In standard deviations, for the same reason.
 
 
 class Joint:
@@ -19,12 +19,12 @@ class Joint:
     def __init__(self, means: Floats, covariances: Floats) -> None:
         self._means, self._covariances = means, covariances
         self._variances = covariances.diagonal().copy()
-        self._floors = _LEAST_SHARE_LEFT * self._variances
+        self._floors = LEAST_SHARE_LEFT * self._variances
 
     @classmethod
     def of(cls, model: HybridModel, memory_limit: int) -> "Joint | None":
         count = len(model.normals)
-        if model.discrete or count > _MOST_VARIABLES or 40 * count**2 > memory_limit:
+        if model.discrete or 40 * count**2 > memory_limit:
             return None
         if not all(normal.variances for normal in model.normals):
             return None
@@ -36,7 +36,7 @@ class Joint:
                 noises[v] = normal.slopes @ noises[parents]
                 noises[v, v] = np.sqrt(normal.variances)
             covariances = noises @ noises.T
-            is_tame = (means**2 < _LARGEST_MEAN**2 * covariances.diagonal()).all()
+            is_tame = (means**2 < LARGEST_MEAN**2 * covariances.diagonal()).all()
         return cls(means, covariances) if is_tame and covariances.max() < 1e200 else None
 
     def given(self, values: Mapping[int, float]) -> tuple[float, Floats, Floats] | None:

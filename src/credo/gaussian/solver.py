@@ -15,10 +15,11 @@ import numpy as np
 from credo.arrays import Array, Floats
 from credo.errors import DataError, TooLarge, listing
 from credo.gaussian import sums
+from credo.gaussian.banded import Banded
 from credo.gaussian.blocks import Links
 from credo.gaussian.conditioning import FARTHEST, LOWEST_LOG, Block, Conditioning, check_size
 from credo.gaussian.evidence import Case, Reader
-from credo.gaussian.joint import Joint
+from credo.gaussian.joint import MOST_VARIABLES, Joint
 from credo.gaussian.mixture import Mixture, Parts
 from credo.inference.cache import Cache
 from credo.inference.evidence import Conditions, impossible
@@ -124,8 +125,9 @@ class HybridSolver:
         return Conditioning(self.model, block, fixed)
 
     @cached_property
-    def _joint(self) -> Joint | None:
-        return Joint.of(self.model, self.memory_limit)
+    def _joint(self) -> Joint | Banded | None:
+        shortcut = Joint if len(self.model.normals) <= MOST_VARIABLES else Banded
+        return shortcut.of(self.model, self.memory_limit)
 
     def _by_joint(self, case: Case, do: Case) -> tuple[float, Floats, Floats] | None:
         return self._joint.given(case.values) if self._joint and not do.values else None
@@ -138,7 +140,8 @@ class HybridSolver:
         def found() -> tuple[list[Block], dict[Block, Scope]]:
             links = Links(self.model, known, fixed)
             groups = links.groups(findings)
-            weighing = list(map(links.block, groups))
+            # The largest comes last, so that the cache still holds it for the answer.
+            weighing = list(map(links.block, sorted(groups, key=len)))
             answering = links.answering([v for v in asked if v not in known], groups)
             for block in chain(weighing, answering):
                 check_size(self.model, block, self.memory_limit)
