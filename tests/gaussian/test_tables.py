@@ -170,6 +170,15 @@ def test_em_ends_at_a_maximum_of_the_likelihood(is_shared, monkeypatch, tmp_path
         definition["d0"]["table"] = table
 
 
+def test_em_jumps_ahead():
+    """Plain steps take about a hundred to settle here."""
+    truth = random_network(1, discrete=2, continuous=4)
+    cases = truth.sample(400, blanks=0.4, seed=1)
+    early, settled = (truth.fit(cases, smoothing=0, max_iterations=most) for most in (40, None))
+    for name in truth.continuous:
+        assert early.query(name).mean == approx(settled.query(name).mean, abs=1e-8)
+
+
 def test_a_hidden_switch_is_found():
     random = np.random.default_rng(0)
     cases = pd.DataFrame({"x": np.r_[random.normal(100, 1, 300), random.normal(110, 2, 700)]})

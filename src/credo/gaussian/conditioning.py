@@ -168,24 +168,29 @@ def _squares(rows: Floats) -> Floats:
 def _expanded(
     model: HybridModel, block: Block, fixed: Mapping[int, int]
 ) -> tuple[Floats, Floats, Floats]:
-    """Each member in terms of 1, the known values and the noises; the size of the terms that went
-    into its part without noise; and its own noise's standard deviation."""
+    """Each member in terms of 1, the known values and the noises; if some are exact, the size of
+    the terms that went into its part without noise; and its own noise's standard deviation."""
     members, known, scope = block
     count, width = model.combinations(scope), 1 + len(known)
     rows = np.zeros((count, len(members), width + len(members)))
     sizes, sds = np.zeros((count, len(members), width)), np.empty((count, len(members)))
     column, row_of = {v: 1 + k for k, v in enumerate(known)}, {v: k for k, v in enumerate(members)}
-    has_exact = not all(model.normals[member].variances.all() for member in members)
-    for k, member in enumerate(members):
-        normal, row = model.normals[member], rows[:, k]
-        own = places(model, normal.switches, scope, fixed)
-        row[:, 0], sds[:, k] = normal.intercepts.take(own), np.sqrt(normal.variances.take(own))
-        slopes = normal.slopes.reshape(normal.variances.size, -1)[own].T[..., None]
-        sizes[:, k, 0], noise_size = np.abs(row[:, 0]), np.zeros(count)
-        for parent, slope in zip(normal.parents, slopes, strict=True):
+    normals = [model.normals[member] for member in members]
+    places_of = {s: places(model, s, scope, fixed) for s in {n.switches for n in normals}}
+    for k, normal in enumerate(normals):
+        sds[:, k] = normal.variances.take(places_of[normal.switches])
+    has_exact = not np.sqrt(sds, out=sds).all()
+    for k, normal in enumerate(normals):
+        row, own = rows[:, k], places_of[normal.switches]
+        row[:, 0] = normal.intercepts.take(own)
+        slopes = normal.slopes.reshape(normal.variances.size, -1).take(own, axis=0)
+        for parent, slope in zip(normal.parents, slopes.T, strict=True):
             if parent in column:
-                row[:, column[parent]] += slope[:, 0]
-                sizes[:, k, column[parent]] += np.abs(slope[:, 0])
+                row[:, column[parent]] = slope
+        if has_exact:
+            sizes[:, k], noise_size = np.abs(row[:, :width]), np.zeros(count)
+        for parent, slope in zip(normal.parents, slopes.T[..., None], strict=True):
+            if parent in column:
                 continue
             above = row_of[parent]
             row += (term := slope * rows[:, above])

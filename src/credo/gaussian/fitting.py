@@ -2,24 +2,23 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
-from credo import progress
 from credo.arrays import Floats, Integers
-from credo.errors import DataError, notice
+from credo.errors import DataError
 from credo.gaussian.conditioning import places
 from credo.gaussian.moments import Moments, regressed
 from credo.gaussian.reading import Table
 from credo.gaussian.rows import Chunk, Rows, in_groups
+from credo.gaussian.scaling import Scaling, with_counts
 from credo.gaussian.shown import LEAST_SHARE, Shown
 from credo.learning import parameters
+from credo.learning.climbing import climb
 from credo.learning.counting import observed_counts
 from credo.model.directed import DirectedModel
 from credo.model.hybrid import HybridModel, Normal
-
-_TOLERANCE, _MOST_ITERATIONS = 1e-8, 2000
 
 
 def fit(
@@ -134,17 +133,14 @@ class _Job:
         if model.discrete and self._open_families:
             shown = observed_counts(model.discrete, self._table.codes, self._weights)
             imagined = list(map(np.add, imagined, shown))
-        for _ in range(most or _MOST_ITERATIONS):
-            model, before = self._step(groups, model, imagined), model
-            if (change := self._change(before, model)) < _TOLERANCE:
-                return model
-            progress.report("Learning", max(0, math.log(change) / math.log(_TOLERANCE)))
-        if most is None:
-            notice(
-                f"EM had not settled after {_MOST_ITERATIONS:,} iterations. "
-                "The cases say little about some variables."
-            )
-        return model
+        scaling = Scaling(self._columns)
+
+        def step(before: HybridModel) -> tuple[float, HybridModel]:
+            # Smoothing follows the cases, so no likelihood is sure to rise. The steps must shrink.
+            after = self._step(groups, before, imagined)
+            return -float(np.linalg.norm(scaling.numbers(after) - scaling.numbers(before))), after
+
+        return climb(step, model, scaling.numbers, scaling.landing, most)[0]
 
     def _step(self, groups: list[Rows], model: HybridModel, counted: list[Floats]) -> HybridModel:
         expected: list[list[tuple[Integers, Moments]]] = [[] for _ in model.normals]
@@ -163,9 +159,7 @@ class _Job:
                 found = chunk.posteriors[scope] @ weights
                 own.reshape(-1)[places(model, family, scope, chunk.fixed)] += found
         if discrete and self._open_families:
-            tables = [np.where(t.any(axis=-1, keepdims=True), t, 1.0) for t in counts]
-            tables = [table / table.sum(axis=-1, keepdims=True) for table in tables]
-            discrete = DirectedModel.of_tables(discrete.variables, discrete.parents, tables)
+            discrete = with_counts(discrete, counts)
         normals = [
             normal._replace(variances=np.maximum(normal.variances, LEAST_SHARE * variance))
             if parts
@@ -175,24 +169,6 @@ class _Job:
             )
         ]
         return HybridModel(discrete, normals, model.names)
-
-    def _change(self, before: HybridModel, after: HybridModel) -> float:
-        """The largest step of any number, in standard deviations."""
-        changes = [0.0]
-        if before.discrete and after.discrete:
-            pairs = zip(before.discrete.tables, after.discrete.tables, strict=True)
-            changes += [np.abs(a - b).max() for a, b in pairs]
-        for v, (old, new) in enumerate(zip(before.normals, after.normals, strict=True)):
-            means, variances = np.array([self._columns[p] for p in new.parents]).reshape(-1, 2).T
-            tilt = new.slopes - old.slopes
-            steps = (
-                np.abs(new.intercepts - old.intercepts + tilt @ means)
-                + np.abs(tilt) @ np.sqrt(variances)
-                + np.abs(np.sqrt(new.variances) - np.sqrt(old.variances))
-            )
-            mean, variance = self._columns[v]
-            changes.append(steps.max() / (math.sqrt(variance) + 1e-6 * abs(mean) or 1))
-        return float(max(changes))
 
     def made_exact(self, model: HybridModel) -> HybridModel:
         normals = [
@@ -210,6 +186,7 @@ def _mean_and_variance(column: Floats) -> tuple[float, float]:
 def _expected_moments(
     model: HybridModel, chunk: Chunk, weights: Floats
 ) -> Iterator[tuple[int, tuple[Integers, Moments]]]:
+    rows_of = cache(lambda switches, scope: places(model, switches, scope, chunk.fixed))
     for conditioning, rows, values, errors in chunk.blocks:
         members, known, scope = conditioning.block
         shares = chunk.posteriors[scope][:, rows] * weights[rows]
@@ -229,5 +206,5 @@ def _expected_moments(
         for v in members:
             normal = model.normals[v]
             family = np.array([*map(place, normal.parents), place(v)])
-            own = Moments(counts, means[:, family], scatters[:, family[:, None], family])
-            yield v, (places(model, normal.switches, scope, chunk.fixed), own)
+            own = Moments(counts, means.take(family, 1), scatters.take(family, 1).take(family, 2))
+            yield v, (rows_of(normal.switches, scope), own)

@@ -1,17 +1,16 @@
 """Fitting the tables of a given graph: by counting, and by EM where cells are blank."""
 
-import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
-from credo import progress
 from credo.arguments import whole_number
 from credo.arrays import Codes, Flags, Floats
 from credo.errors import DataError, listing, notice
 from credo.inference.engine import MEMORY_LIMIT, Engine
+from credo.learning.climbing import climb
 from credo.learning.counting import (
     Batches,
     Layout,
@@ -23,9 +22,6 @@ from credo.learning.counting import (
 from credo.model.conditionals import Table
 from credo.model.directed import DirectedModel
 from credo.tables.parts import Parts, Streamed, total
-
-_TOLERANCE = 1e-8
-_MOST_ITERATIONS = 2000
 
 
 class Fitted(NamedTuple):
@@ -87,7 +83,7 @@ def fit(
         return log_likelihood + float((counts * logs).sum()), entries.normalised(counts + more)
 
     start = entries.normalised(counts + in_part + _first_guess(model, is_seen))
-    parameters, iterations = _climb(step, start, entries, max_iterations)
+    parameters, iterations = climb(step, start, np.asarray, entries.landing, max_iterations)
     return Fitted(entries.model_with(parameters), iterations)
 
 
@@ -130,6 +126,9 @@ class _Entries:
         parameters: Floats = np.divide(counts, sums, where=sums > 0, out=1 / self.row_lengths)
         return parameters
 
+    def landing(self, jump: Floats, near: Floats) -> Floats:
+        return self.normalised(np.maximum(jump, near / 10))
+
     def model_with(self, parameters: Floats) -> DirectedModel:
         model = self.model
         return DirectedModel.of_tables(
@@ -152,38 +151,3 @@ def _first_guess(model: DirectedModel, is_seen: Flags) -> Floats:
             guess = table + 0.2 * guess * random.uniform(0.1, 1, table.shape)
         guesses.append(guess)
     return np.concatenate(guesses, axis=None)
-
-
-def _climb(
-    step: Callable[[Floats], tuple[float, Floats]],
-    parameters: Floats,
-    entries: _Entries,
-    max_iterations: int | None,
-) -> tuple[Floats, int]:
-    """EM, with a jump along the path after every two steps (SQUAREM: Varadhan and Roland, 2008)."""
-    path = [parameters]
-    floor, fallback, longest_jump = -math.inf, parameters, 4.0
-    for iteration in range(1, (max_iterations or _MOST_ITERATIONS) + 1):
-        score, following = step(path[-1])
-        if len(path) == 1 and not score >= floor:
-            path, floor, longest_jump = [fallback], -math.inf, max(2.0, longest_jump / 16)
-            continue
-        change = float(np.abs(following - path[-1]).max())
-        if change < _TOLERANCE:
-            return following, iteration
-        progress.report("Learning", math.log(change) / math.log(_TOLERANCE))
-        path.append(following)
-        fallback = following
-        if len(path) == 3:
-            velocity, bend = path[1] - path[0], path[2] - 2 * path[1] + path[0]
-            length = math.sqrt((velocity**2).sum() / max((bend**2).sum(), 1e-300))
-            length = min(max(length, 1.0), longest_jump)
-            longest_jump *= 4 if length == longest_jump else 1
-            jump = path[0] + 2 * length * velocity + length**2 * bend
-            path, floor = [entries.normalised(np.maximum(jump, following / 10))], score
-    if max_iterations is None:
-        notice(
-            f"EM had not settled after {iteration:,} iterations. "
-            "The cases say little about some tables."
-        )
-    return fallback, iteration
