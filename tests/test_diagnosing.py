@@ -1,3 +1,8 @@
+import json
+import sqlite3
+from contextlib import closing
+from functools import partial
+
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -50,3 +55,96 @@ def test_evaluate_takes_a_model_file(incidents):
 def test_the_summary_says_what_to_do_when_nothing_was_diagnosed(command, write, rows, hint):
     cases = write("cases.csv", "delay,cause\n" + rows)
     assert hint in command("diagnose", cases, "--target=cause", "--model", MODEL)[2]
+
+
+def test_python_streams_to_a_file_and_gives_the_summary(command, tmp_path):
+    output, page = tmp_path / "out.csv", tmp_path / "report.html"
+    places = ["-o", output, "--report", page, "--id", "warehouse"]
+    printed = command("diagnose", CASES, "--target=cause", "--model", MODEL, *places, "--json")[1]
+    written = output.read_bytes()
+    output.unlink()
+    summary = credo.diagnose(
+        CASES, target="cause", model=MODEL, output=output, report=page, id="warehouse"
+    )
+    assert summary == json.loads(printed)
+    assert summary["id"] == "warehouse"
+    assert output.read_bytes() == written
+
+
+def test_python_writes_into_a_database(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
+        pd.read_csv(CASES)[:20].to_sql("cases", connection, index=False)
+        table = credo.database(tmp_path / "shop.db", "cases")
+        diagnose = partial(credo.diagnose, table, target="cause", model=MODEL, into="done")
+        assert diagnose()["rows"] == diagnose(replace=True)["rows"] == 20
+        with pytest.raises(credo.DataError, match="exists already"):
+            diagnose()
+        assert connection.execute("SELECT COUNT(diagnosis) FROM done").fetchone() == (20,)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"output": "cases.csv"}, "also an input"),
+        ({"output": "a.csv", "into": "b"}, "Choose between"),
+        ({"output": "a.htm", "report": "a.htm"}, "also the output"),
+        ({"id": "delay"}, "id goes with report"),
+        ({"replace": True}, "replace goes with into"),
+    ],
+)
+def test_python_checks_where_the_results_go(write, monkeypatch, options, message):
+    monkeypatch.chdir(write("cases.csv", "delay,cause\nyes,\n").parent)
+    with pytest.raises(credo.DataError, match=message):
+        credo.diagnose("cases.csv", target="cause", model=MODEL, **options)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("diagnose", CASES, "--target=cause"),
+        ("diagnose", CASES, "--target=cause", "--model", MODEL),
+        ("evaluate", CASES, "--target=cause"),
+        ("evaluate", CASES, "--target=cause", "--model", MODEL),
+        ("learn", CASES, "--model", MODEL),
+        ("show", MODEL, "-e", "delay=yes", "-o", "net.svg"),
+    ],
+)
+def test_the_memory_limit_that_an_error_names_is_an_option(
+    command, tmp_path, monkeypatch, arguments
+):
+    monkeypatch.chdir(tmp_path)
+    status, _, error = command(*arguments, "--memory-limit=10")
+    assert status == 1
+    assert "the limit is 10 bytes" in error
+
+
+def test_a_models_own_memory_limit_holds_unless_another_is_given(incidents):
+    tight = incidents.with_memory_limit(10)
+    for function in (credo.diagnose, credo.evaluate):
+        with pytest.raises(credo.TooLarge):
+            function(CASES, target="cause", model=tight)
+        assert function(CASES, target="cause", model=tight, memory_limit="1 GB") is not None
+
+
+@pytest.mark.parametrize("option", ["folds", "seed"])
+def test_evaluate_refuses_what_a_given_model_would_ignore(command, option):
+    with pytest.raises(credo.DataError, match=f"{option} cannot apply"):
+        credo.evaluate(CASES, target="cause", model=MODEL, **{option: 0})
+    error = command("evaluate", CASES, "--target=cause", "--model", MODEL, f"--{option}=3")[2]
+    assert f"--{option} does not go with --model" in error
+
+
+@pytest.mark.filterwarnings("ignore:.*has no column")
+def test_evaluate_can_count_an_unknown_value_as_blank(command, write):
+    odd, blank = (
+        write(f"{k}.csv", f"delay,cause\n{cell},stale_stock\nyes,picking_error\n")
+        for k, cell in enumerate(("late", ""))
+    )
+    evaluate = partial(credo.evaluate, target="cause", model=MODEL)
+    assert evaluate(odd, unknown="blank") == evaluate(blank)
+    for unknown, message in ((None, '"late" is not a state'), ("flag", "refuse, blank")):
+        with pytest.raises(credo.DataError, match=message):
+            evaluate(odd, unknown=unknown)
+    with pytest.raises(credo.DataError, match="unknown goes with model"):
+        evaluate(odd, model=None, unknown="blank")
+    assert command("evaluate", odd, "--target=cause", "--model", MODEL, "--unknown=blank")[0] == 0

@@ -13,7 +13,6 @@ from credo.decision.rows import Questions, actions_for
 from credo.errors import TooLarge, notice
 from credo.explanation.because import NAMED, Reasons
 from credo.inference.batch import Posteriors, distinct_cases
-from credo.inference.engine import MEMORY_LIMIT
 from credo.inference.scoring import Outcomes, Scorer
 from credo.inference.what_ifs import Block, WhatIfs
 from credo.model.hybrid import HybridModel
@@ -192,10 +191,11 @@ def for_hybrid(
     question: tuple[Variables, int, tuple[int, ...], bool],
     utilities: Utilities | None,
     ask_costs: AskCosts,
+    memory_limit: int,
 ) -> tuple[Any, Advisor]:
     """A scorer and an advisor. `question` is what a `Scorer` takes after its engine."""
     from credo.gaussian.scoring import HybridScorer
     from credo.gaussian.solver import HybridSolver
 
-    scorer = HybridScorer(source.decimal_mark, HybridSolver(model, MEMORY_LIMIT), *question)
+    scorer = HybridScorer(source.decimal_mark, HybridSolver(model, memory_limit), *question)
     return scorer, _HybridAdvisor(scorer, utilities, ask_costs)

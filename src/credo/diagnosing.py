@@ -1,30 +1,33 @@
-"""Setting up the main job, for the command and for Python alike."""
+"""Setting up and running the main job, for the command and for Python alike."""
 
 import os
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 
 from credo import files
 from credo.decision.asking import AskCosts, read_ask_costs
-from credo.decision.choice import Utilities
-from credo.decision.reading import read_utilities
+from credo.decision.reading import given_utilities
 from credo.decision.rows import CaseNumbers
 from credo.diagnosis import Diagnosis
 from credo.errors import DataError
-from credo.from_tables import given_network, surveyed
+from credo.from_tables import given_network, limit_of, surveyed
 from credo.gaussian.naive import cases_for, learn_any
 from credo.learning.checks import facts
 from credo.learning.recipe import Learned, Recipe
 from credo.learning.survey import Survey
 from credo.model.hybrid import HybridModel
-from credo.model.variable import Variables
 from credo.network import MarkovNetwork, Network
 from credo.tables.frames import Frame
 from credo.tables.opening import open_table
 from credo.tables.source import Source
-from credo.tables.writing import plain
+from credo.tables.writing import file_writer, plain
+
+if TYPE_CHECKING:
+    from credo.reporting import Learning, Report
 
 
 class Terms(NamedTuple):
@@ -37,10 +40,36 @@ class Terms(NamedTuple):
     unknown: str
     brief: bool
 
-    def stakes(self, variables: Variables, target: int) -> Utilities | None:
-        if self.utilities is self.costs is self.hand_over is None:
-            return None
-        return read_utilities(self.utilities, variables, target, self.costs, self.hand_over)
+
+class Places(NamedTuple):
+    """Where the rows and the report go."""
+
+    output: files.Path | None
+    into: str | None
+    replace: bool
+    report: files.Path | None
+    id: str | None
+
+    def check(self, *inputs: object) -> None:
+        output, into, replace, report, id_column = self
+        if into is not None and output:
+            raise DataError("Choose between the options into and output.")
+        if replace and into is None:
+            raise DataError("The option replace goes with into.")
+        if id_column is not None and report is None:
+            raise DataError("The option id goes with report.")
+        files.protect_inputs(output, *inputs)
+        files.protect_inputs(report, *inputs)
+        if report is None:
+            return
+        if files.extension(report) not in (".html", ".htm"):
+            raise DataError(f"{report}: a report's name must end in .html.")
+        if os.path.isdir(report) or not os.access(os.path.dirname(report) or ".", os.W_OK):
+            raise DataError(
+                f"{report}: cannot be written. Name a file in a folder that you can write to."
+            )
+        if output and os.path.realpath(report) == os.path.realpath(output):
+            raise DataError(f"{report}: is also the output. Write the report to another file.")
 
 
 def diagnose(
@@ -54,81 +83,144 @@ def diagnose(
     ask_costs: Mapping[str, Any] | float | None = None,
     unknown: str = "flag",
     brief: bool = False,
+    output: files.Path | None = None,
+    into: str | None = None,
+    replace: bool = False,
     report: files.Path | None = None,
+    id: str | None = None,
+    memory_limit: int | str | None = None,
     **options: Any,
 ) -> Any:
     """Every row of `table`, with the columns that the command `credo diagnose` adds.
 
     Without a `model`, one is learned with the `options` of `learn`. Amounts are as for `decide`.
-    `report` names a page to write. A frame gives its own kind of frame, and anything else pandas.
+    A frame gives its own kind of frame, and anything else pandas. With `output` or `into`, the rows
+    stream to that file or to that new table of the same database, and their summary is returned.
+    `report` names a page to write, and `id` the column that names its cases.
     """
-    terms, learning = Terms(utilities, costs, hand_over, ask_costs, unknown, brief), None
-    if report is not None:
-        check_report(report)
-    if model is None:
-        recipe = Recipe.of(target, options)
-        survey = surveyed(table, recipe)
-        job, learned = with_learning(recipe, survey, terms)
-        found, learning = facts(survey, learned), (recipe, survey)
-    else:
-        held = given_network(model, options)._model
-        source = open_table(table, held.columns.names)
-        job, found = with_model(source, held, target_in(held, target), terms)
-    if report is None:
-        return _rows(job)
-    from credo.reporting import Report
-
+    terms = Terms(utilities, costs, hand_over, ask_costs, unknown, brief)
+    places = Places(output, into, replace, report, id)
+    places.check(table, model, utilities, costs)
     # A path or an address may say more than the report's readers should see.
     title = os.path.basename(table) if isinstance(table, str | os.PathLike) else "a table"
-    page = Report(job, title, found, learning, None)
-    rows = _rows(job)
-    page.write(report)
-    return rows
+    run = Run(partial(open_table, table), title, terms, places)
+    if model is None:
+        recipe, limit = Recipe.of(target, options), limit_of(memory_limit)
+        run.learn(recipe, surveyed(table, recipe), limit)
+    else:
+        net = given_network(model, options, memory_limit)
+        run.use(net, target_in(net, target))
+    rows = run.finish(partial(_frame, run.job.source))
+    return run.summary() if run.place else rows
 
 
-def _rows(job: Diagnosis) -> Any:
-    parts = (pa.table(list(map(plain, columns)), names=job.names) for columns in job.batches())
-    rows = pa.concat_tables(parts)
-    if isinstance(job.source, Frame):
-        return job.source.extended(rows.select(range(len(job.source.columns), len(job.names))))
+def _frame(source: Source, names: list[str], batches: Iterator[list[pa.Array]]) -> Any:
+    rows = pa.concat_tables(pa.table(list(map(plain, columns)), names=names) for columns in batches)
+    if isinstance(source, Frame):
+        return source.extended(rows.select(range(len(source.columns), len(names))))
     return rows.to_pandas()
 
 
-def check_report(path: files.Path) -> None:
-    """Before the long part."""
-    if files.extension(path) not in (".html", ".htm"):
-        raise DataError(f"{path}: a report's name must end in .html.")
-    if os.path.isdir(path) or not os.access(os.path.dirname(path) or ".", os.W_OK):
-        raise DataError(
-            f"{path}: cannot be written. Name a file in a folder that you can write to."
-        )
-
-
-def target_in(model: Any, name: str) -> int:
+def target_in(net: Network | MarkovNetwork, name: str) -> int:
+    model: Any = net._model
     if isinstance(model, HybridModel):
         model.discrete_position(name, "A diagnosis")
     return int(model.columns.position(name))
 
 
-def with_model(
-    source: Source, model: Any, target: int, terms: Terms
-) -> tuple[Diagnosis, dict[str, Any]]:
-    """The job, and the facts about its columns."""
-    # An amount may depend on a continuous variable's column, as on any column of numbers.
-    stakes = terms.stakes(getattr(model, "discrete", model).variables, target)
-    job = Diagnosis(source, model, target, stakes, terms.unknown, terms.ask_costs, terms.brief)
-    return job, {"set_aside": dict.fromkeys(job.unused, "not in the model")}
+class Run:
+    """Making one checks where the rows go. Then `use` a model or `learn` one, and `finish`.
 
+    `opened` gives the table, from the names that its header may hold.
+    """
 
-def with_learning(recipe: Recipe, survey: Survey, terms: Terms) -> tuple[Diagnosis, Learned]:
-    cases, source = cases_for(recipe, survey), survey.source
-    if recipe.structure == "gaussian":  # It is quick, and has more variables than the cases.
+    job: Diagnosis
+
+    def __init__(
+        self, opened: Callable[[Sequence[str]], Source], title: str, terms: Terms, places: Places
+    ) -> None:
+        self._opened, self._title, self._terms, self._places = opened, title, terms, places
+        self._write = file_writer(places.output) if places.output else None
+        self._table, self.place = None, os.fspath(places.output) if places.output else None
+        if places.into is not None:
+            from credo.tables.databases.writing import NewTable
+
+            self._table = NewTable(opened([]), places.into, places.replace)
+            self.place = self._table.name
+        self.report: Report | None = None
+        self._facts: dict[str, Any] = {}
+
+    def use(self, net: Network | MarkovNetwork, target: int) -> None:
+        self._set_up(self._opened(net._model.columns.names), net._model, target, net.memory_limit)
+        self._note({"set_aside": dict.fromkeys(self.job.unused, "not in the model")}, None)
+
+    def learn(self, recipe: Recipe, survey: Survey, memory_limit: int) -> Learned:
+        cases, stakes = cases_for(recipe, survey), None
+        *amounts, ask_costs, _, _ = self._terms
+        if recipe.structure != "gaussian":  # That is quick, and has more variables than the cases.
+            # Any fault shows before the long part.
+            read_ask_costs(cases.variables, ask_costs)
+            if stakes := given_utilities(cases.variables, 0, *amounts):
+                CaseNumbers(survey.source, cases.variables, stakes)
         learned = learn_any(recipe, survey, cases)
-        return with_model(source, learned.model, 0, terms)[0], learned
-    # Any fault shows before the long part.
-    read_ask_costs(cases.variables, terms.ask_costs)
-    if stakes := terms.stakes(cases.variables, 0):
-        CaseNumbers(source, cases.variables, stakes)
-    learned = learn_any(recipe, survey, cases)
-    job = Diagnosis(source, learned.model, 0, stakes, terms.unknown, terms.ask_costs, terms.brief)
-    return job, learned
+        self._set_up(survey.source, learned.model, 0, memory_limit, stakes)
+        self._note(facts(survey, learned), (recipe, survey))
+        return learned
+
+    def _set_up(
+        self, source: Source, model: Any, target: int, memory_limit: int, stakes: Any = None
+    ) -> None:
+        *amounts, ask_costs, unknown, brief = self._terms
+        # An amount may depend on a continuous variable's column, as on any column of numbers.
+        variables = getattr(model, "discrete", model).variables
+        stakes = stakes or given_utilities(variables, target, *amounts)
+        self.job = Diagnosis(source, model, target, stakes, unknown, ask_costs, brief, memory_limit)
+
+    def _note(self, found: dict[str, Any], learning: "Learning | None") -> None:
+        self._facts = found
+        if self._places.report is not None:
+            from credo.reporting import Report
+
+            self.report = Report(self.job, self._title, found, learning, self._places.id)
+
+    def finish(self, otherwise: Callable[[list[str], Iterator[list[pa.Array]]], Any]) -> Any:
+        """Rows that have no place go to `otherwise`, whose result this gives."""
+        job, batches, result = self.job, self.job.batches(), None
+        try:
+            if self._table:
+                job.renamed |= self._table.write(job.names, job.batches)
+            else:
+                result = (self._write or otherwise)(job.names, batches)
+        except BrokenPipeError:
+            if self.report:  # The reader of the rows has seen enough, but the report is wanted.
+                deque(batches, maxlen=0)
+                self._write_report()
+            raise
+        self._write_report()
+        return result
+
+    def _write_report(self) -> None:
+        if self.report and (path := self._places.report):
+            self.report.write(path)
+            self._facts = self._facts | {"report": os.fspath(path), "id": self.report.id_name}
+
+    def summary(self) -> dict[str, Any]:
+        job, summary = self.job, self.job.summary
+        return {
+            "rows": summary.rows,
+            "empty_rows": summary.empty_rows,
+            "known": summary.known,
+            "diagnosed": summary.diagnoses.cases.total(),
+            "unanswered": summary.unanswered,
+            "unknown_as_blank": summary.blanked,
+            "reasons": dict(summary.reasons),
+            "findings": job.findings,
+            "not_in_table": job.not_in_table,
+            "renamed": job.renamed,
+            "diagnoses": dict(summary.diagnoses.cases),
+            "actions": dict(summary.actions.cases),
+            "without_action": summary.without_action,
+            "questions": dict(summary.questions),
+            **self._facts,
+            "output": self.place,
+        }

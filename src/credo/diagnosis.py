@@ -80,10 +80,12 @@ class Diagnosis:
         target: int,
         utilities: Utilities | None,
         unknown: str,
-        ask_costs: AskCosts = None,
-        brief: bool = False,
+        ask_costs: AskCosts,
+        brief: bool,
+        memory_limit: int,
     ) -> None:
         self.source, self.model, variables = source, model, model.columns
+        self.memory_limit = memory_limit
         self.target, self.utilities, self._brief = variables[target], utilities, brief
         normals = model.normals if isinstance(model, HybridModel) else ()
         self._numbers = CaseNumbers(source, variables, utilities, normals) if utilities else None
@@ -96,13 +98,15 @@ class Diagnosis:
         ]
         self._target_column = self.column_of.pop(target, None)
         self.findings = [source.columns[column] for column in sorted(self.column_of.values())]
-        question = variables, target, tuple(self.column_of), check_unknown(unknown)
+        question = variables, target, tuple(self.column_of), check_unknown(unknown, "flag")
         self._scorer: Scorer
         self._advisor: Advisor
         if isinstance(model, HybridModel):
-            self._scorer, self._advisor = for_hybrid(source, model, question, utilities, ask_costs)
+            self._scorer, self._advisor = for_hybrid(
+                source, model, question, utilities, ask_costs, memory_limit
+            )
         else:
-            self._scorer = Scorer(Engine(model.factors()), *question)
+            self._scorer = Scorer(Engine(model.factors(), memory_limit), *question)
             self._advisor = Advisor(self._scorer, utilities, ask_costs)
 
         wanted = ["diagnosis", *result_names(self.target)]

@@ -75,7 +75,8 @@ def draw(thing: Any, view: str | None = None, *, evidence: Any = None) -> Pictur
         raise DataError(not_among(view, "view", list(views)))
     picture = _function(views[view])
     if kind == "Questions":
-        return Picture(picture(thing._model, _conditions(thing._model, evidence)))
+        conditions = _conditions(thing._model, evidence)
+        return Picture(picture(thing._model, conditions, thing.memory_limit))
     if kind == "FuzzySystem" and view == "rules":
         return Picture(picture(thing.trace(evidence or {})))
     if view == "surface":

@@ -11,7 +11,7 @@ from typing import BinaryIO, TypeAlias, cast
 
 from charset_normalizer import CharsetMatch, from_bytes
 
-from credo.errors import Error, TooLarge
+from credo.errors import DataError, Error, TooLarge
 
 Path: TypeAlias = str | os.PathLike[str]
 
@@ -82,6 +82,16 @@ def _decoded_as(encoding: str, data: bytes, path: Path, failure: type[Error]) ->
         return data.decode(encoding)
     except (LookupError, UnicodeError):
         raise failure(f"{path}: cannot be read as {encoding}, which it declares.") from None
+
+
+def protect_inputs(output: Path | None, *inputs: object) -> None:
+    """Inputs that are not paths are passed over."""
+    if not (output and os.path.isfile(output)):
+        return
+    for path in inputs:
+        is_file = isinstance(path, str | os.PathLike) and os.path.exists(path)
+        if is_file and os.path.samefile(output, cast(Path, path)):
+            raise DataError(f"{output}: is also an input. Write the result to another file.")
 
 
 @contextmanager

@@ -9,6 +9,8 @@ import pyarrow as pa
 from credo.errors import DataError, notice, quoted
 from credo.files import Path
 from credo.gaussian.naive import cases_for, learn_any
+from credo.inference.engine import MEMORY_LIMIT
+from credo.inference.planner import read_byte_size
 from credo.learning.recipe import Recipe
 from credo.learning.survey import Survey, describe
 from credo.network import MarkovNetwork, Network, load
@@ -50,19 +52,29 @@ def evaluate(
     *,
     target: str,
     model: Network | MarkovNetwork | Path | None = None,
-    folds: int = 5,
-    seed: int = 0,
+    unknown: str | None = None,
+    folds: int | None = None,
+    seed: int | None = None,
+    memory_limit: int | str | None = None,
     **options: Any,
 ) -> "Evaluation":
-    """How well `model` diagnoses `target`, or else `learn` with its `options`, cross-validated."""
+    """How well `model` diagnoses `target`, or else `learn` with its `options`, cross-validated.
+
+    With a model, a value that it does not know is refused, unless `unknown` is "blank". Without
+    one, there are 5 `folds` and the `seed` is 0.
+    """
     from credo.learning import evaluation
 
     if model is not None:
-        net = given_network(model, options)
-        source = open_table(table, net.variables)
-        return evaluation.of_model(net._solver.engine, net._model.variables, source, target)
-    recipe = Recipe.of(target, options)
-    return evaluation.cross_validated(recipe, surveyed(table, recipe), folds, seed)
+        net = given_network(model, {**options, "folds": folds, "seed": seed}, memory_limit)
+        engine, source = net._solver.engine, open_table(table, net.variables)
+        unknown = "refuse" if unknown is None else unknown
+        return evaluation.of_model(engine, net._model.variables, source, target, unknown)
+    if unknown is not None:
+        raise DataError("The option unknown goes with model.")
+    recipe, limit = Recipe.of(target, options), limit_of(memory_limit)
+    folds, seed = evaluation.FOLDS if folds is None else folds, 0 if seed is None else seed
+    return evaluation.cross_validated(recipe, surveyed(table, recipe), folds, seed, limit)
 
 
 def arc_confidence(
@@ -108,14 +120,21 @@ def read_table(path: Path, *, header: bool | None = None, sheet: str | None = No
     return pa.concat_tables(parts).to_pandas()
 
 
-def given_network(model: object, learning: Mapping[str, Any]) -> Network | MarkovNetwork:
+def given_network(
+    model: object, learning: Mapping[str, Any], memory_limit: int | str | None
+) -> Network | MarkovNetwork:
     """From a network or its file. With one, no option of `learning` may be given."""
     net = load(model) if isinstance(model, str | os.PathLike) else model
     if not isinstance(net, Network | MarkovNetwork):
         raise DataError(f"The model must be a network, not {quoted(net)}.")
-    if learning:
-        raise DataError(f"A given model is not learned, so {next(iter(learning))} cannot apply.")
-    return net
+    for name, value in learning.items():
+        if value is not None or name not in ("folds", "seed", *Recipe._fields):
+            raise DataError(f"A given model is not learned, so {name} cannot apply.")
+    return net if memory_limit is None else net.with_memory_limit(memory_limit)
+
+
+def limit_of(memory_limit: int | str | None) -> int:
+    return MEMORY_LIMIT if memory_limit is None else read_byte_size(memory_limit)
 
 
 def surveyed(table: Any, recipe: Recipe) -> Survey:

@@ -101,7 +101,7 @@ class Network(Uses[DirectedModel]):
         smoothing: float | None = None,
         prior: float = 0,
         weights: Any = None,
-        unknown: str = "flag",
+        unknown: str = "refuse",
         max_iterations: int | None = None,
     ) -> "Network":
         """A new network with the same graph, and tables learned from every row of `table`.
@@ -138,6 +138,16 @@ class Network(Uses[DirectedModel]):
         from credo.tables.opening import open_table
 
         return cases_of(open_table(table, self.variables), self._model.variables, weights, unknown)
+
+    def _kept_cases(self, source: Any, weights: Any, unknown: str) -> tuple[Any, "Batches", int]:
+        """Cases that can be read again, their discrete part, and the count of their rows."""
+        from credo.tables.remote import Remote
+
+        cases: Any = self._cases(source, weights, unknown)
+        if isinstance(source, Remote):
+            return cases, cases, source.row_count
+        held = list(cases)
+        return held, held, sum(codes.shape[1] for codes, _ in held)
 
 
 @cache

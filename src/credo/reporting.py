@@ -13,7 +13,7 @@ from credo.decision.rows import stakes_of
 from credo.diagnosis import Diagnosis, Scored
 from credo.errors import Error, listing, notice
 from credo.files import Path
-from credo.learning.evaluation import Evaluation, cross_validated, from_sums, sums_of
+from credo.learning.evaluation import FOLDS, Evaluation, cross_validated, from_sums, sums_of
 from credo.learning.recipe import Recipe
 from credo.learning.survey import Survey
 from credo.model.directed import DirectedModel
@@ -29,7 +29,6 @@ from credo.tables.kinds import DATES
 
 Learning: TypeAlias = tuple[Recipe, Survey]
 
-_FOLDS = 5
 _CELLS_VALIDATED, _FEWEST_VALIDATED, _MOST_VALIDATED = 1_000_000, 2_000, 20_000
 _MOST_UNSETTLED = 10
 
@@ -104,7 +103,8 @@ class Report:
         rare = [(survey.causes == cause).argmax() for cause in missed]
         sample = survey.of_rows(np.unique(np.concatenate([known, opened, rare]).astype(int)))
         try:
-            self._evaluation = cross_validated(recipe, sample, min(_FOLDS, len(known)), 0)
+            folds = min(FOLDS, len(known))
+            self._evaluation = cross_validated(recipe, sample, folds, 0, self._job.memory_limit)
         except Error as error:
             notice(f"The report has no accuracy. {error}")
 

@@ -93,12 +93,11 @@ class Uses(Questions[Kind]):
         `dialect` is duckdb, sqlite, postgres or spark. Unless all the table's `columns` are listed,
         it must have one for each variable but the target. Amounts, as for `decide`, add the action.
         """
-        from credo.decision.reading import read_utilities
+        from credo.decision.reading import given_utilities
         from credo.sql.scoring import scoring_sql
 
-        position, stakes = self._position(target), None
-        if any(given is not None for given in (utilities, costs, hand_over)):
-            stakes = read_utilities(utilities, self._model.variables, position, costs, hand_over)
+        position = self._position(target)
+        stakes = given_utilities(self._model.variables, position, utilities, costs, hand_over)
         return scoring_sql(self._model, position, table, dialect, columns, stakes)
 
     def to_sql_tables(self, dialect: str = "duckdb") -> list[str]:

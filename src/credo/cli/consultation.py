@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from credo.arrays import likeliest
-from credo.cli import decide, stakes
+from credo.cli import decide, models, stakes
 from credo.cli.terminal import aligned
 from credo.decision.asking import OTHERS, read_ask_costs
 from credo.decision.case import case_number
@@ -30,7 +30,6 @@ from credo.inference.solver import Setting
 from credo.model import Model
 from credo.model.graph import common_cause
 from credo.model.variable import Variable
-from credo.network import load
 from credo.printing import amount
 from credo.tables.blanks import is_blank
 
@@ -49,7 +48,7 @@ class Consultation:
     """`answers` has the state of each variable that was asked for, or None if it is unknown."""
 
     def __init__(self, options: Namespace) -> None:
-        self.net = load(options.model)
+        self.net = models.network(options.model, options)
         self.variables = self.net._model.variables
         with located(options.model):
             named = None if options.target is None else self.variables.position(options.target)

@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 
-from credo.cli.terminal import protect_inputs
 from credo.errors import Error
 
 USAGE = "MODEL -o FILE"
@@ -21,12 +20,12 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    from credo import formats
+    from credo import files, formats
 
     model = formats.read_any(options.model)
     if model.kind == "rules":
         raise Error(f"{options.model}: A file of rules has no other format.")
-    protect_inputs(options.output, options.model)
+    files.protect_inputs(options.output, options.model)
     formats.write(model, options.output, is_copy=True)
     if options.json:
         import json

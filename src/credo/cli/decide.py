@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from credo.cli import findings, stakes
+from credo.cli import findings, models, stakes
 from credo.cli.terminal import aligned
 from credo.errors import TooLarge, counted, notice, printable
 from credo.printing import amount
@@ -29,16 +29,13 @@ def declare(parser: ArgumentParser) -> None:
         metavar="VARIABLE",
         help="whose states the table lists; with no table, find its likeliest state",
     )
-    parser.add_argument("--memory-limit", metavar="SIZE", help="default: 2GB")
+    models.declare_limit(parser)
     findings.declare(parser.add_argument_group("findings, and numbers such as -e order_value=120"))
     stakes.declare(parser)
 
 
 def run(options: Namespace) -> None:
-    from credo.network import load
-
-    net = load(options.model)
-    net = net.with_memory_limit(options.memory_limit) if options.memory_limit else net
+    net = models.network(options.model, options)
     decision = net.decide(
         options.utilities,
         **findings.read(net, options),

@@ -3,23 +3,20 @@
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections import deque
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, TypeAlias
+from functools import partial
+from typing import TYPE_CHECKING
 
-from credo.cli import reading, stakes
-from credo.cli.terminal import aligned, progress_bar, protect_inputs, table_writer
-from credo.errors import DataError, counted, listing, located, printable
+from credo.cli import models, reading, stakes
+from credo.cli.terminal import aligned, progress_bar, table_writer
+from credo.errors import counted, listing, located, printable
 
 if TYPE_CHECKING:
-    from credo.diagnosing import Terms
+    from credo.diagnosing import Run
     from credo.diagnosis import Diagnosis, Tally
-    from credo.reporting import Learning, Report
 
 USAGE = "(CASES --target COLUMN | --interactive --model MODEL)"
 _LINES_SHOWN = 10
-# The job, facts about its columns, the same in words, and what it was learned from.
-_Prepared: TypeAlias = tuple["Diagnosis", dict[str, Any], list[str], "Learning | None"]
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -45,6 +42,7 @@ def declare(parser: ArgumentParser) -> None:
         default="flag",
         help="a value that the model does not know leaves its row unanswered, or counts as blank",
     )
+    models.declare_limit(parser)
     stakes.declare(parser)
     reading.declare(parser, nargs="?")
     parser.set_defaults(refuse=parser.error)
@@ -54,12 +52,6 @@ def run(options: Namespace) -> None:
     if not options.interactive:
         if options.cases is None or options.target is None:
             options.refuse("name the table of CASES and its --target, or use --interactive")
-        if options.into is not None and options.output:
-            options.refuse("choose between --into and --output")
-        if options.replace and options.into is None:
-            options.refuse("--replace goes with --into")
-        if options.id is not None and options.report is None:
-            options.refuse("--id goes with --report")
         _for_a_table(options)
         return
     if options.model is None:
@@ -75,119 +67,54 @@ def run(options: Namespace) -> None:
 def _for_a_table(options: Namespace) -> None:
     import json
 
-    output = options.output
-    for written in (output, options.report):
-        protect_inputs(written, options.cases, options.model, options.utilities, options.costs)
-    if options.report is not None:
-        _check_report(options)
-    write = table_writer(options)
-    table = reading.new_table(options)
-    place = table.name if table else output
-    with progress_bar(is_wanted=bool(place) or not sys.stdout.isatty()):
-        job, facts, account, learning = (_given if options.model else _learned)(options)
-        report = _report(options, job, facts, learning) if options.report else None
-        del learning  # It holds the table.
-        if table:
-            job.renamed |= table.write(job.names, job.batches)
-        else:
-            batches = job.batches()
-            try:
-                write(job.names, batches)
-            except BrokenPipeError:
-                if report:  # The reader of the rows has seen enough, but the report is wanted.
-                    deque(batches, maxlen=0)
-                    report.write(options.report)
-                raise
-        if report:
-            report.write(options.report)
-            facts |= {"report": options.report, "id": report.id_name}
-    if place and options.json:
-        print(json.dumps(_facts(job) | facts | {"output": place}, indent=2))
-        return
-    lines = list(_summary(job, account, place))
-    if report:
-        named = "row number" if report.id_name is None else printable(report.id_name)
-        lines += [""] * (not place) + [f"Wrote {options.report}, which names cases by {named}."]
-    print(*lines, sep="\n", file=sys.stdout if place else sys.stderr)
+    from credo.diagnosing import Places, Run, Terms
 
-
-def _check_report(options: Namespace) -> None:
-    from credo.diagnosing import check_report
-
-    path = options.report
-    check_report(path)
-    if options.output and os.path.realpath(path) == os.path.realpath(options.output):
-        raise DataError(f"{path}: is also the output. Write the report to another file.")
-
-
-def _report(
-    options: Namespace, job: "Diagnosis", facts: dict[str, Any], learning: "Learning | None"
-) -> "Report":
-    from credo.reporting import Report
-
+    places = Places(*(getattr(options, name) for name in Places._fields))
+    places.check(options.cases, options.model, options.utilities, options.costs)
+    amounts = options.utilities, options.costs, options.hand_over
+    terms = Terms(*amounts, stakes.ask_costs(options), options.unknown, options.brief)
     # A path, an address or a query may say more than the report's readers should see.
     is_file = os.path.exists(options.cases)
     title = options.table or (os.path.basename(options.cases) if is_file else "a query")
-    return Report(job, title, facts, learning, options.id)
+    run = Run(partial(reading.source, options), title, terms, places)
+    with progress_bar(is_wanted=bool(run.place) or not sys.stdout.isatty()):
+        account = (_given if options.model else _learned)(run, options)
+        run.finish(table_writer(options))
+    if run.place and options.json:
+        print(json.dumps(run.summary(), indent=2))
+        return
+    lines = list(_summary(run.job, account, run.place))
+    if run.report:
+        named = "row number" if run.report.id_name is None else printable(run.report.id_name)
+        lines += [""] * (not run.place) + [f"Wrote {options.report}, which names cases by {named}."]
+    print(*lines, sep="\n", file=sys.stdout if run.place else sys.stderr)
 
 
-def _given(options: Namespace) -> _Prepared:
-    from credo import formats
-    from credo.diagnosing import target_in, with_model
+def _given(run: "Run", options: Namespace) -> list[str]:
+    from credo.diagnosing import target_in
 
     reading.refuse_with_model(options, "smoothing", "weights")
-    model: Any = formats.read(options.model)
+    net = models.network(options.model, options)
     with located(options.model):
-        target = target_in(model, options.target)
-    source = reading.source(options, model.columns.names)
-    job, facts = with_model(source, model, target, _terms(options))
+        target = target_in(net, options.target)
+    run.use(net, target)
     account = [
         f"  {label}: {listing(names, _LINES_SHOWN)}"
         for label, names in (
-            ("Not in the model", job.unused),
-            ("In the model but not in the table", job.not_in_table),
+            ("Not in the model", run.job.unused),
+            ("In the model but not in the table", run.job.not_in_table),
         )
         if names
     ]
-    account.append(f"Used the network of {model.size} in {options.model}.")
-    return job, facts, account, None
+    return [*account, f"Used the network of {net._model.size} in {options.model}."]
 
 
-def _learned(options: Namespace) -> _Prepared:
-    from credo.diagnosing import with_learning
-    from credo.learning.checks import facts
+def _learned(run: "Run", options: Namespace) -> list[str]:
+    from credo.from_tables import limit_of
 
-    recipe = reading.recipe(options)
+    recipe, limit = reading.recipe(options), limit_of(options.memory_limit)
     survey = recipe.survey(reading.source(options, recipe.expected_columns()))
-    job, learned = with_learning(recipe, survey, _terms(options))
-    return job, facts(survey, learned), list(reading.account(survey, learned)), (recipe, survey)
-
-
-def _terms(options: Namespace) -> "Terms":
-    from credo.diagnosing import Terms
-
-    amounts = options.utilities, options.costs, options.hand_over
-    return Terms(*amounts, stakes.ask_costs(options), options.unknown, options.brief)
-
-
-def _facts(job: "Diagnosis") -> dict[str, Any]:
-    summary = job.summary
-    return {
-        "rows": summary.rows,
-        "empty_rows": summary.empty_rows,
-        "known": summary.known,
-        "diagnosed": summary.diagnoses.cases.total(),
-        "unanswered": summary.unanswered,
-        "unknown_as_blank": summary.blanked,
-        "reasons": summary.reasons,
-        "findings": job.findings,
-        "not_in_table": job.not_in_table,
-        "renamed": job.renamed,
-        "diagnoses": summary.diagnoses.cases,
-        "actions": summary.actions.cases,
-        "without_action": summary.without_action,
-        "questions": summary.questions,
-    }
+    return list(reading.account(survey, run.learn(recipe, survey, limit)))
 
 
 def _summary(job: "Diagnosis", account: list[str], place: str | None) -> Iterator[str]:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from credo.cli import reading
+from credo.cli import models, reading
 from credo.cli.terminal import aligned, progress_bar
 
 if TYPE_CHECKING:
@@ -18,8 +18,10 @@ def declare(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--target", metavar="COLUMN", required=True, help="the cause")
     add("--model", help="measure this model as it is, on every known case")
-    add("--folds", metavar="K", type=int, default=5, help="default: 5")
-    add("--seed", type=int, default=0, help="for the choice of folds")
+    reading.declare_unknown(parser)
+    add("--folds", metavar="K", type=int, help="default: 5")
+    add("--seed", type=int, help="for the choice of folds; default: 0")
+    models.declare_limit(parser)
     reading.declare(parser)
 
 
@@ -28,18 +30,18 @@ def run(options: Namespace) -> None:
 
     with progress_bar():
         from credo.from_tables import evaluate
-        from credo.network import load
 
         if options.model:
-            reading.refuse_with_model(options, "smoothing", "weights")
-            net = load(options.model)
-            result = evaluate(
-                reading.source(options, net.variables), target=options.target, model=net
-            )
+            reading.refuse_with_model(options, "smoothing", "weights", "folds", "seed")
+            net = models.network(options.model, options)
+            source = reading.source(options, net.variables)
+            result = evaluate(source, target=options.target, model=net, unknown=options.unknown)
         else:
+            reading.refuse_without_model(options, "unknown")
             recipe = reading.recipe(options)
             source = reading.source(options, recipe.expected_columns())
-            result = evaluate(source, folds=options.folds, seed=options.seed, **recipe._asdict())
+            settings = {name: getattr(options, name) for name in ("folds", "seed", "memory_limit")}
+            result = evaluate(source, **settings, **recipe._asdict())
     print(json.dumps(_plain(vars(result)), indent=2) if options.json else "\n".join(_lines(result)))
 
 

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from credo.cli import findings, stakes
+from credo.cli import findings, models, stakes
 
 USAGE = "MODEL --target VARIABLE [-e NAME=STATE ...]"
 
@@ -14,17 +14,15 @@ def declare(parser: ArgumentParser) -> None:
 
     stakes.declare_amounts(parser.add_argument_group("deciding"))
 
-    add = parser.add_argument_group("settings").add_argument
+    settings = parser.add_argument_group("settings")
+    add = settings.add_argument
     add("--against", metavar="STATE", help="compare with this state, and not with the runner-up")
     add("--seed", type=int, default=0, help="for weights that are sampled; default: 0")
-    add("--memory-limit", metavar="SIZE", help="default: 2GB")
+    models.declare_limit(settings)
 
 
 def run(options: Namespace) -> None:
-    from credo.network import load
-
-    net = load(options.model)
-    net = net.with_memory_limit(options.memory_limit) if options.memory_limit else net
+    net = models.network(options.model, options)
     settings = ("against", "utilities", "costs", "hand_over", "seed")
     explanation = net.explain(
         options.target,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, cast
 
 from credo.cli import reading
-from credo.cli.terminal import aligned, progress_bar, protect_inputs, table_writer
+from credo.cli.terminal import aligned, progress_bar, table_writer
 from credo.errors import DataError, counted, listing, printable, quoted
 
 if TYPE_CHECKING:
@@ -103,10 +103,11 @@ def _description(system: "FuzzySystem") -> Iterator[str]:
 def _run_table(system: "FuzzySystem", path: str, options: Namespace) -> None:
     import json
 
+    from credo import files
     from credo.fuzzy.batch import TableRun
 
     output = options.output
-    protect_inputs(output, path, options.system)
+    files.protect_inputs(output, path, options.system)
     write = table_writer(options)
     with progress_bar(is_wanted=bool(output) or not sys.stdout.isatty()):
         source = reading.source(Namespace(**vars(options), cases=path), list(system.inputs))

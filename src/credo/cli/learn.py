@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from credo.cli import reading
-from credo.cli.terminal import aligned, progress_bar, protect_inputs
+from credo.cli import models, reading
+from credo.cli.terminal import aligned, progress_bar
 from credo.errors import DataError, counted
 
 USAGE = "CASES [--target COLUMN | --model MODEL]"
@@ -19,7 +19,8 @@ def declare(parser: ArgumentParser) -> None:
     graph.add_argument("--model", help="keep this model's graph, and learn only its tables")
     add = parser.add_argument
     add("--prior", metavar="CASES", type=float, help="what each row of --model's tables is worth")
-    add("--unknown", choices=["flag", "blank"], help="for values that --model does not know")
+    reading.declare_unknown(parser)
+    models.declare_limit(parser)
     add("--bootstrap", metavar="N", type=int, help="rate a general structure's arcs on N resamples")
     add("--seed", type=int, help="for those resamples; default: 0")
     add("-o", "--output", metavar="FILE", help=".yaml or .bif (default: YAML on standard output)")
@@ -29,7 +30,7 @@ def declare(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     import json
 
-    from credo import formats
+    from credo import files, formats
     from credo.formats import yaml_file
     from credo.learning.checks import thin_rows
 
@@ -37,7 +38,7 @@ def run(options: Namespace) -> None:
         raise DataError("--seed goes with --bootstrap.")
     if options.bootstrap is not None and options.json and not options.output:
         raise DataError("With --bootstrap, --json prints the arcs, so the model needs -o FILE.")
-    protect_inputs(options.output, options.cases, options.model)
+    files.protect_inputs(options.output, options.cases, options.model)
     if options.output:
         formats.check_writable(options.output)
     with progress_bar():
@@ -64,8 +65,7 @@ def _learn(options: Namespace) -> tuple[Any, Any, dict[str, Any], list[str]]:
     from credo.gaussian.naive import cases_for, learn_any
     from credo.learning import checks
 
-    if options.prior is not None or options.unknown:
-        raise DataError("--prior and --unknown go with --model.")
+    reading.refuse_without_model(options, "prior", "unknown", "memory_limit")
     recipe = reading.recipe(options)
     if options.bootstrap is not None and recipe.chosen_structure() != "general":
         raise DataError("--bootstrap goes with a general structure.")
@@ -92,40 +92,17 @@ def _learn(options: Namespace) -> tuple[Any, Any, dict[str, Any], list[str]]:
 
 
 def _refit(options: Namespace) -> tuple[Any, Any, dict[str, Any], list[str]]:
-    from credo.network import Network, load
-    from credo.tables.remote import Remote
+    from credo.network import Network
 
     reading.refuse_with_model(options, "bootstrap")
-    net = load(options.model)
+    net = models.network(options.model, options)
     if not isinstance(net, Network):
         raise DataError(f"{options.model}: only a Bayesian network can be fitted.")
     source = reading.source(options, net.variables)
-    if net.continuous:
-        return _refit_continuous(net._model, source, options)
-    cases: Any = net._cases(source, options.weights, options.unknown or "flag")
-    if isinstance(source, Remote):
-        rows = source.row_count
-    else:
-        cases = list(cases)
-        rows = sum(codes.shape[1] for codes, _ in cases)
+    cases, discrete, rows = net._kept_cases(source, options.weights, options.unknown or "refuse")
     model = net._fitted(cases, options.smoothing, options.prior or 0, None)._model
     line = f"Fitted the network of {model.size} to {counted(rows, 'row')} from {source.name}."
-    return model, cases, {}, [line]
-
-
-def _refit_continuous(
-    model: Any, source: Any, options: Namespace
-) -> tuple[Any, Any, dict[str, Any], list[str]]:
-    from credo.gaussian.fitting import fit
-    from credo.gaussian.reading import read_cases
-    from credo.inference.engine import MEMORY_LIMIT
-
-    cases = read_cases(source, model, options.weights, options.unknown or "flag", MEMORY_LIMIT)
-    model = fit(model, cases, options.smoothing, options.prior or 0, None, MEMORY_LIMIT)
-    (codes, _), weights = cases
-    rows = counted(len(weights), "row")
-    line = f"Fitted the network of {model.size} to {rows} from {source.name}."
-    return model, [(codes, weights)], {}, [line]
+    return model, discrete, {}, [line]
 
 
 def _thin(rows: list[tuple[str, dict[str, str], float]]) -> Iterator[str]:

@@ -3,18 +3,19 @@
 from argparse import Namespace
 from typing import Any
 
-from credo.cli import findings
+from credo.cli import findings, models
 from credo.cli.fuzzy import read_inputs
 from credo.errors import DataError, listing, located, not_among
 
+_CASE = ("evidence", "memory_limit")
 _STAKES = ("utilities", "costs", "hand_over")
 
 # Each kind's views, with the default first, and the options that each of them takes.
 _OF_NETWORKS = {
-    "network": ("evidence",),
-    "distribution": ("evidence", "target"),
-    "waterfall": ("evidence", "target"),
-    "tornado": ("evidence", "target", *_STAKES),
+    "network": _CASE,
+    "distribution": (*_CASE, "target"),
+    "waterfall": (*_CASE, "target"),
+    "tornado": (*_CASE, "target", *_STAKES),
 }
 _VIEWS: dict[str, dict[str, tuple[str, ...]]] = {
     "network": _OF_NETWORKS,
@@ -22,7 +23,7 @@ _VIEWS: dict[str, dict[str, tuple[str, ...]]] = {
     "influence diagram": {"diagram": ()},
     "fuzzy system": {"memberships": (), "rules": ("evidence",), "surface": ("evidence",)},
     "evidence": {"intervals": (), "sources": ()},
-    "rules": {"justifications": ("target", "network", "evidence")},
+    "rules": {"justifications": ("target", "network", *_CASE)},
 }
 
 
@@ -35,7 +36,7 @@ def picture(options: Namespace) -> str:
     kind, view, thing = model.kind, _view(model.kind, options), _face_of(model)
     with located(options.model):
         if _VIEWS[kind] is _OF_NETWORKS:
-            return _of_network(thing, view, options)
+            return _of_network(models.limited(thing, options), view, options)
         if kind == "fuzzy system":
             return draw(thing, view, evidence=read_inputs(options.evidence or [])).svg
         if kind == "rules":
@@ -49,7 +50,7 @@ def _view(kind: str, options: Namespace) -> str:
     view: str = options.view or usual
     if view not in views:
         raise DataError(f"{options.model}: {not_among(view, 'view', list(views))}")
-    for name in ("evidence", "target", "network", *_STAKES, "ask_cost"):
+    for name in (*_CASE, "target", "network", *_STAKES, "ask_cost"):
         if getattr(options, name) is not None and name not in views[view]:
             others = [f"--view {other}" for other, takes in views.items() if name in takes]
             places = ["a page"] * (views is _OF_NETWORKS and name != "network") + others
@@ -78,10 +79,8 @@ def _of_network(net: Any, view: str, options: Namespace) -> str:
 
 
 def _of_rules(kb: Any, options: Namespace) -> Any:
-    from credo.network import load
-
     if options.network:
-        net = load(options.network)
+        net = models.network(options.network, options)
         kb.consult(net, _findings(net, options))
     elif options.evidence:
         raise DataError("With rules, -e gives findings to a network. Name it with --network.")

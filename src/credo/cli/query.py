@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from credo.cli import findings
+from credo.cli import findings, models
 from credo.cli.shares import described, described_joint, shown
 from credo.cli.terminal import aligned, progress_bar
 from credo.errors import DataError, listing, printable
@@ -46,13 +46,14 @@ def declare(parser: ArgumentParser) -> None:
         help="what a diagnostic test's result means; needs no model",
     )
 
-    add = parser.add_argument_group("settings").add_argument
+    settings = parser.add_argument_group("settings")
+    add = settings.add_argument
     add("--top", metavar="K", type=int, help="with --most-probable: the K likeliest")
     add("--given", metavar="VARIABLE", action="append", help="with --d-separated or --independent")
     add("--exact", **flag, help="answer in fractions")
     add("--method", help="elimination (the default), enumeration, or a sampler")
     add("--merge", metavar="MODEL", action="append", help="merge this network in first")
-    add("--memory-limit", metavar="SIZE", help="default: 2GB")
+    models.declare_limit(settings)
 
     add = parser.add_argument_group("continuous variables").add_argument
     add("--quantile", metavar="SHARE", type=float, action="append", help="such as 0.9")
@@ -95,14 +96,14 @@ def _flag(name: str) -> str:
 
 
 def _network(options: Namespace) -> Any:
-    from credo.network import Network, load
+    from credo.network import Network
 
-    net = load(options.model)
+    net = models.network(options.model, options)
     for name in ("merge", "d_separated", "parameters"):
         if getattr(options, name) and not isinstance(net, Network):
             raise DataError(f"{_flag(name)} needs arrows, and {options.model} has none.")
-    net = net.merge(*map(load, options.merge)) if options.merge else net
-    return net.with_memory_limit(options.memory_limit) if options.memory_limit else net
+    others = [models.network(path, options) for path in options.merge or ()]
+    return net.merge(*others) if others else net
 
 
 def _sums(net: Any, options: Namespace) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from credo.errors import DataError, listing, printable, quoted
 if TYPE_CHECKING:
     from credo.learning.recipe import Learned, Recipe
     from credo.learning.survey import Survey
-    from credo.tables.databases.writing import NewTable
     from credo.tables.source import Source
 
 _SHOWN = 6
@@ -58,6 +57,14 @@ def declare(parser: ArgumentParser, nargs: Any = None) -> None:
     add("--max-parents", metavar="N", type=int, help="the most parents in a general structure")
 
 
+def declare_unknown(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--unknown",
+        choices=["refuse", "blank"],
+        help="a value that --model does not know is an error (the default), or counts as blank",
+    )
+
+
 def source(options: Namespace, expected: Sequence[str]) -> "Source":
     from credo.tables.opening import open_table
 
@@ -68,14 +75,6 @@ def source(options: Namespace, expected: Sequence[str]) -> "Source":
     from credo.tables.databases.table import database
 
     return database(options.cases, options.table, query=options.query)
-
-
-def new_table(options: Namespace) -> "NewTable | None":
-    if options.into is None:
-        return None
-    from credo.tables.databases.writing import NewTable
-
-    return NewTable(source(options, []), options.into, options.replace)
 
 
 def recipe(options: Namespace) -> "Recipe":
@@ -108,6 +107,12 @@ def refuse_with_model(options: Namespace, *more: str) -> None:
     for name in (*_LEARNING, *more):
         if getattr(options, name) is not None:
             raise DataError(f"--{name.replace('_', '-')} does not go with --model.")
+
+
+def refuse_without_model(options: Namespace, *names: str) -> None:
+    for name in names:
+        if getattr(options, name) is not None:
+            raise DataError(f"--{name.replace('_', '-')} goes with --model.")
 
 
 def account(survey: "Survey", learned: "Learned") -> Iterator[str]:

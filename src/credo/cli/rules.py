@@ -4,7 +4,7 @@ import re
 from argparse import ArgumentParser, Namespace
 from functools import partial
 
-from credo.cli import findings
+from credo.cli import findings, models
 from credo.cli.rules_verbs import VERBS, Session
 from credo.errors import DataError
 
@@ -37,6 +37,7 @@ def declare(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("for conditions such as P(cause=stale_stock) > 0.8")
     group.add_argument("--model", help="the network to ask")
     findings.declare_evidence(group)
+    models.declare_limit(group)
     parser._negative_number_matcher = re.compile(r"-[^-].")  # -flies(pingu) is no option.
 
 

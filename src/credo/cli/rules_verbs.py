@@ -3,7 +3,7 @@
 from argparse import Namespace
 from typing import Any, NamedTuple
 
-from credo.cli import findings
+from credo.cli import findings, models
 from credo.errors import DataError, counted, notice
 
 VERBS = {
@@ -52,12 +52,10 @@ class Session:
         from credo.rules import KnowledgeBase
 
         self._options = options
+        if options.memory_limit is not None and not options.model:
+            raise DataError("--memory-limit goes with --model.")
         self.kb = KnowledgeBase._of(formats.read_one_of(options.file, "rules"), options.facts or ())
-        self._network = None
-        if options.model:
-            from credo.network import load
-
-            self._network = load(options.model)
+        self._network = models.network(options.model, options) if options.model else None
         if options.model or options.evidence or options.likelihood or options.evidence_file:
             self.consult(options)
 

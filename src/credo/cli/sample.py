@@ -3,8 +3,8 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from credo.cli import findings
-from credo.cli.terminal import progress_bar, protect_inputs, table_writer
+from credo.cli import findings, models
+from credo.cli.terminal import progress_bar, table_writer
 from credo.errors import counted
 
 USAGE = "MODEL [COUNT] [-e NAME=STATE ...] [-o FILE]"
@@ -22,20 +22,19 @@ def declare(parser: ArgumentParser) -> None:
     )
     add("--blanks", metavar="SHARE", type=float, default=0, help="each cell's chance, such as 0.1")
     add("--seed", type=int, help="fixes the cases")
-    add("--memory-limit", metavar="SIZE", help="default: 2GB")
+    models.declare_limit(parser)
     findings.declare(parser.add_argument_group("findings"))
 
 
 def run(options: Namespace) -> None:
     import json
 
-    from credo.network import load
+    from credo import files
 
     count, output = options.count, options.output
-    protect_inputs(output, options.model, options.evidence_file)
+    files.protect_inputs(output, options.model, options.evidence_file)
     write = table_writer(options)
-    net = load(options.model)
-    net = net.with_memory_limit(options.memory_limit) if options.memory_limit else net
+    net = models.network(options.model, options)
     case = findings.read(net, options)
     with progress_bar(is_wanted=bool(output) or not sys.stdout.isatty()):
         cases = net._drawn(count, **case, blanks=options.blanks, seed=options.seed)

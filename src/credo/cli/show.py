@@ -4,8 +4,7 @@ import math
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
-from credo.cli import findings, pictures, stakes
-from credo.cli.terminal import protect_inputs
+from credo.cli import findings, models, pictures, stakes
 from credo.errors import DataError, located, notice
 
 if TYPE_CHECKING:
@@ -33,6 +32,7 @@ def declare(parser: ArgumentParser) -> None:
         help="a finding to start with, a number that the utilities need, or a fuzzy input",
     )
     add("--network", metavar="MODEL", help="for rules: the network that their P(...) tests ask")
+    models.declare_limit(parser)
     stakes.declare(parser)
 
 
@@ -45,11 +45,12 @@ def run(options: Namespace) -> None:
     output, extension = options.output, files.extension(options.output)
     if extension not in (*PAGES, ".svg"):
         raise DataError(f"{output}: the name must end in .html for a page, or .svg for a picture.")
-    protect_inputs(output, options.model, options.utilities, options.costs, options.network)
+    files.protect_inputs(output, options.model, options.utilities, options.costs, options.network)
     if extension in PAGES:
-        if options.view or options.network:
-            flag = "--view" if options.view else "--network"
-            raise DataError(f"{flag} is for a picture. Write to a name that ends in .svg.")
+        for name in ("view", "network", "memory_limit"):
+            if getattr(options, name):
+                flag = f"--{name.replace('_', '-')}"
+                raise DataError(f"{flag} is for a picture. Write to a name that ends in .svg.")
         model = _network(formats.read_any(options.model), options.model)
         setup = _setup(model, options)
         with located(options.model):

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
-from credo.cli import findings
+from credo.cli import findings, models
 from credo.errors import TooLarge
 
 if TYPE_CHECKING:
@@ -20,16 +20,14 @@ def declare(parser: ArgumentParser) -> None:
     findings.declare_evidence(parser.add_argument_group("findings, and actions already taken"))
     add("--pessimistic", action="store_true", help="make the worst case as good as can be")
     add("--no-remember", action="store_true", help="a decision knows only what it observes")
-    add("--memory-limit", metavar="SIZE", help="default: 2GB")
+    models.declare_limit(parser)
 
 
 def run(options: Namespace) -> None:
     from credo import formats
     from credo.influence import InfluenceDiagram
 
-    diagram = InfluenceDiagram._of(formats.read_diagram(options.diagram))
-    if options.memory_limit:
-        diagram = diagram.with_memory_limit(options.memory_limit)
+    diagram = models.limited(InfluenceDiagram._of(formats.read_diagram(options.diagram)), options)
     solution = diagram.solve(
         findings.read_evidence(diagram, options),
         pessimistic=options.pessimistic,

@@ -3,8 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from credo.cli import findings, stakes
-from credo.cli.terminal import protect_inputs
+from credo.cli import findings, models, stakes
 from credo.errors import DataError, notice
 
 USAGE = "MODEL (--target VARIABLE [--table NAME] | --export | --posterior VARIABLE ...)"
@@ -38,7 +37,6 @@ def run(options: Namespace) -> None:
     import json
 
     from credo import files
-    from credo.network import load
 
     is_relational = options.export or options.posterior
     for name in _SCORING if is_relational else ():
@@ -48,9 +46,11 @@ def run(options: Namespace) -> None:
         raise DataError("Give --target, --export or --posterior. See: credo sql --help")
     if options.evidence and not options.posterior:
         raise DataError("--evidence goes only with --posterior.")
-    protect_inputs(options.output, options.model, options.like, options.utilities, options.costs)
+    files.protect_inputs(
+        options.output, options.model, options.like, options.utilities, options.costs
+    )
 
-    statements = _statements(load(options.model), options)
+    statements = _statements(models.network(options.model, options), options)
     if options.json:
         text = json.dumps({"statements": statements}, indent=2)
     else:  # A lone SELECT has no semicolon, so that it can be a view or a dbt model.

@@ -37,11 +37,9 @@ def declare_amounts(group: _ArgumentGroup) -> None:
 
 
 def utilities(options: Namespace, variables: "Variables", target: int | None) -> "Utilities | None":
-    from credo.decision.reading import read_utilities
+    from credo.decision.reading import given_utilities
 
-    if options.utilities is options.costs is options.hand_over is None:
-        return None
-    return read_utilities(options.utilities, variables, target, options.costs, options.hand_over)
+    return given_utilities(variables, target, options.utilities, options.costs, options.hand_over)
 
 
 def ask_costs(options: Namespace) -> dict[str, Any]:

@@ -1,14 +1,12 @@
-"""What the commands share: the progress bar, aligned text, output, and care for input files."""
+"""What the commands share: the progress bar, aligned text, and tables as output."""
 
-import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import Any
 
 from credo import progress
-from credo.errors import DataError
 from credo.printing import aligned as aligned
 
 
@@ -41,22 +39,10 @@ def progress_bar(is_wanted: bool = True) -> Iterator[None]:
 
 def table_writer(options: Namespace) -> Callable[[Any, Any], None]:
     """It takes names and batches, for `-o` or standard output. A bad extension is refused now."""
-    from credo import files
-    from credo.tables.writing import write_csv, write_json, writer_for
+    from credo.tables.writing import file_writer, write_csv, write_json
 
-    output = options.output
-    write = writer_for(output) if output else write_json if options.json else write_csv
-
-    def write_table(names: Any, batches: Any) -> None:
-        with files.writing(output) if output else nullcontext(sys.stdout.buffer) as stream:
-            write(stream, names, batches)
+    def print_table(names: Any, batches: Any) -> None:
+        (write_json if options.json else write_csv)(sys.stdout.buffer, names, batches)
         sys.stdout.flush()
 
-    return write_table
-
-
-def protect_inputs(output: str | None, *inputs: str | None) -> None:
-    for path in inputs:
-        exist = output and path and os.path.isfile(output) and os.path.exists(path)
-        if exist and os.path.samefile(str(output), str(path)):
-            raise DataError(f"{output}: is also an input. Write the result to another file.")
+    return file_writer(options.output) if options.output else print_table

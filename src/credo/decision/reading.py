@@ -29,6 +29,15 @@ MAX_ENTRIES = 1_000_000
 _ANY = ("", "*", "any")
 
 
+def given_utilities(
+    variables: Variables, target: int | None, utilities: Any, costs: Any, hand_over: object
+) -> Utilities | None:
+    """For a job that needs none."""
+    if utilities is costs is hand_over is None:
+        return None
+    return read_utilities(utilities, variables, target, costs, hand_over)
+
+
 def read_utilities(
     utilities: Any,
     variables: Variables,

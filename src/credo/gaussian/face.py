@@ -33,6 +33,7 @@ _INHERITED = (
     "markov_blanket",
     "memory_limit",
     "with_memory_limit",
+    "fit",
     "save",
     "sample",
     "sample_batches",
@@ -196,22 +197,23 @@ class Continuous(Questions[Any]):
         scorer = partial(HybridScorer, source.decimal_mark)
         return predict(self._hybrid, self._model.columns, source, position, unknown, scorer)
 
-    def fit(
-        self,
-        table: Any,
-        *,
-        smoothing: float | None = None,
-        prior: float = 0,
-        weights: Any = None,
-        unknown: str = "flag",
-        max_iterations: int | None = None,
-    ) -> Any:
-        from credo.gaussian.fitting import fit
+    def _cases(self, table: Any, weights: Any, unknown: str) -> Any:
         from credo.gaussian.reading import read_cases
         from credo.tables.opening import open_table
 
-        source, limit = open_table(table, self.variables), self.memory_limit
-        cases = read_cases(source, self._model, weights, unknown, limit)
+        source = open_table(table, self.variables)
+        return read_cases(source, self._model, weights, unknown, self.memory_limit)
+
+    def _kept_cases(self, source: Any, weights: Any, unknown: str) -> tuple[Any, Any, int]:
+        table, each = cases = self._cases(source, weights, unknown)
+        return cases, [(table.codes, each)], len(each)
+
+    def _fitted(
+        self, cases: Any, smoothing: float | None, prior: float, max_iterations: int | None
+    ) -> Any:
+        from credo.gaussian.fitting import fit
+
+        limit = self.memory_limit
         return self._of(fit(self._model, cases, smoothing, prior, max_iterations, limit), limit)
 
     def _drawn(

@@ -111,7 +111,7 @@ def read_cases(
             raise TooLarge(
                 f"{source.name}: fitting continuous variables holds the rows in memory, and they "
                 f"need more than the limit of {byte_size(memory_limit)}. Use fewer rows, or raise "
-                "the limit (with_memory_limit)."
+                "the limit (with_memory_limit, or --memory-limit)."
             )
         table, strays = read_batch(
             model, list(columns), batch.arrays, batch.row_count, source.decimal_mark

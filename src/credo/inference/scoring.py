@@ -119,7 +119,7 @@ def predict(
     columns = match_columns(source, variables)
     report_missing(source, variables, columns, target)
     columns.pop(target, None)
-    scorer = scorer_of(engine, variables, target, tuple(columns), check_unknown(unknown))
+    scorer = scorer_of(engine, variables, target, tuple(columns), check_unknown(unknown, "flag"))
     # Rows that have no order can be matched to their answers only if they come with them.
     taken = source.columns if isinstance(source, Remote) else ()
     names = added.fresh_names(result_names(variables[target]), taken)

@@ -20,6 +20,7 @@ from credo.model.variable import Variables
 from credo.tables.parts import total
 from credo.tables.source import Source
 
+FOLDS = 5
 _BANDS = 10
 
 
@@ -66,7 +67,9 @@ class Evaluation:
     confusion: dict[str, dict[str, float]]
 
 
-def cross_validated(recipe: Recipe, survey: Survey, folds: int, seed: int) -> Evaluation:
+def cross_validated(
+    recipe: Recipe, survey: Survey, folds: int, seed: int, memory_limit: int
+) -> Evaluation:
     """Each fold's causes are blanked, and everything is learned anew, bins included."""
     causes = survey.causes
     if causes is None:
@@ -90,12 +93,14 @@ def cross_validated(recipe: Recipe, survey: Survey, folds: int, seed: int) -> Ev
             hidden, None if survey.weights is None else np.where(left, left, weights)
         )
         with progress.silenced():
-            engine = Engine(recipe.learn(cases).model.factors())
+            engine = Engine(recipe.learn(cases).model.factors(), memory_limit)
         probabilities[:, is_held] = predicted(engine, cases.codes[:, rows[is_held]], 0)
     return from_sums(cases.variables.states[0], sums_of(probabilities, causes[rows], pieces), folds)
 
 
-def of_model(engine: Engine, variables: Variables, source: Source, name: str) -> Evaluation:
+def of_model(
+    engine: Engine, variables: Variables, source: Source, name: str, unknown: str
+) -> Evaluation:
     target = variables.position(name)
     source.position(variables.names[target])
 
@@ -107,7 +112,7 @@ def of_model(engine: Engine, variables: Variables, source: Source, name: str) ->
         weights = np.ones(codes.shape[1]) if weights is None else weights[is_known]
         return sums_of(predicted(engine, codes, target), codes[target], weights)
 
-    found = total(in_parts(cases_of(source, variables, None, "flag")), sums)
+    found = total(in_parts(cases_of(source, variables, None, unknown)), sums)
     if found is None:
         raise DataError(f"{source.name}, column {quoted(name)}: every cell is blank.")
     return from_sums(variables.states[target], found, 0)

@@ -16,10 +16,14 @@ from credo.report.templates import render
 _MOST_TERMS = 100_000_000
 
 
-def network_picture(model: Model | HybridModel, conditions: Conditions | None = None) -> str:
+def network_picture(
+    model: Model | HybridModel,
+    conditions: Conditions | None = None,
+    memory_limit: int = MEMORY_LIMIT,
+) -> str:
     """Findings are never passed over: if their beliefs cannot be found, that is an error."""
     conditions = conditions or Conditions({}, [])
-    beliefs = _beliefs(model, conditions)
+    beliefs = _beliefs(model, conditions, memory_limit)
     drawing = cards.drawing_of(model, with_states=bool(beliefs))
     nodes = [
         _node(
@@ -31,10 +35,12 @@ def network_picture(model: Model | HybridModel, conditions: Conditions | None = 
     return render("network.svg", is_cut=not (beliefs or isinstance(model, HybridModel)), **values)
 
 
-def _beliefs(model: Model | HybridModel, conditions: Conditions) -> list[list[float]]:
+def _beliefs(
+    model: Model | HybridModel, conditions: Conditions, memory_limit: int
+) -> list[list[float]]:
     if isinstance(model, HybridModel):
         return []
-    solver = Solver(model, MEMORY_LIMIT)
+    solver = Solver(model, memory_limit)
     sizes, scopes, *_ = solver.engine.factors
     if not any(conditions) and elimination_order(sizes, scopes, [])[1] > _MOST_TERMS:
         return []

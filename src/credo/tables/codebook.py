@@ -69,10 +69,10 @@ def _encode_column(
     return cells if UNKNOWN in codes else None
 
 
-def check_unknown(unknown: str) -> bool:
+def check_unknown(unknown: str, otherwise: str = "refuse") -> bool:
     """Whether values that the model does not know are to count as blanks."""
-    if unknown not in ("flag", "blank"):
-        raise DataError(not_among(unknown, "choice", ("flag", "blank"), "unknown"))
+    if unknown not in (otherwise, "blank"):
+        raise DataError(not_among(unknown, "choice", (otherwise, "blank"), "unknown"))
     return unknown == "blank"
 
 
@@ -122,7 +122,7 @@ def report_missing(
     return missing
 
 
-def read_cases(source: Source, variables: Variables, unknown: str = "flag") -> Codes:
+def read_cases(source: Source, variables: Variables, unknown: str = "refuse") -> Codes:
     return np.hstack(list(case_batches(source, variables, unknown)))
 
 
@@ -150,7 +150,7 @@ class Coder(NamedTuple):
         return cls(variables, columns, as_blank)
 
     def codes(self, batch: Batch, place: Callable[[int], str]) -> Codes:
-        """For every variable. A value that is not a state is an error, if flagged."""
+        """For every variable. A value that is not a state is an error, or else a blank."""
         present = self.variables.at(self.columns)
         coded = encode(present, batch.arrays[: len(present)], batch.row_count)
         if coded.unknown and self.unknown_as_blank:

@@ -20,6 +20,17 @@ Writer = Callable[[BinaryIO, Sequence[str], Iterable[Columns]], None]
 _TEXT = pa.large_string()
 
 
+def file_writer(path: files.Path) -> Callable[[Sequence[str], Iterable[Columns]], None]:
+    """A bad extension is refused now, before the rows are made."""
+    write = writer_for(path)
+
+    def write_file(names: Sequence[str], batches: Iterable[Columns]) -> None:
+        with files.writing(path) as stream:
+            write(stream, names, batches)
+
+    return write_file
+
+
 def writer_for(path: files.Path) -> Writer:
     extension = files.extension(path)
     if extension in (".xlsx", ".xls", ".ods", ".html", ".yaml", ".bif"):
