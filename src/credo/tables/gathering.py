@@ -2,23 +2,24 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from credo import progress
-from credo.arrays import Codes, Integers
+from credo.arrays import Integers
 from credo.errors import DataError, quoted
 from credo.model.labels import tidy
 from credo.model.measurements import Notation, parse, shapes
 from credo.parallel import in_threads
 from credo.tables.cells import Cells, encoded, labelled, texts_of
-from credo.tables.numeric import Numbers, is_numeric, numbers_in, read_numbers
+from credo.tables.numeric import Numbers, is_numeric, numbers_in, read_numbers, rejoined
 from credo.tables.source import Source
 from credo.tables.spreadsheet import unguarded
 
 MAX_SPELLINGS = 4000
-_USUAL_SPELLINGS, _SAMPLE = 1000, 300
+_USUAL_SPELLINGS, _SAMPLE, _SAMPLE_OF_NUMBERS = 1000, 300, 50
 
 
 class Column:
@@ -47,7 +48,13 @@ class Column:
             self._arrays.append(array)
 
     def _add_spellings(self, array: pa.ChunkedArray) -> None:
-        most, column = self.most_spellings, encoded(array)
+        most, sample = self.most_spellings, _SAMPLE
+        column = encoded(_spread(array, 2 * most) if is_numeric(array.type) else array)
+        if len(column) < len(array):  # Measurements soon show that they are too many.
+            if len(column.dictionary) > most:
+                sample = _SAMPLE_OF_NUMBERS
+            else:
+                column = encoded(array)
         if len(column.dictionary) > most and pa.types.is_dictionary(array.type):
             column = encoded(pa.chunked_array([column.dictionary_decode()]))  # Some may be unused.
         if len(column.dictionary) <= most:
@@ -61,20 +68,19 @@ class Column:
                 )
                 return
         self.is_crowded, self.totals = True, None
-        # From all through the batch, in case it is sorted.
-        spread = np.linspace(0, len(column.dictionary) - 1, _SAMPLE).astype(int)
-        self.counts = Counter(
-            dict.fromkeys([*self.counts, *texts_of(column.dictionary.take(spread))], 1)
-        )
-        self._keeps_cells |= any(map(parse, shapes(self.counts)))
+        texts = texts_of(_spread(column.dictionary, sample))
+        self.counts = Counter(dict.fromkeys([*self.counts, *texts], 1))
+        self._keeps_cells |= self.is_typed or any(map(parse, shapes(self.counts)))
 
-    def coded(self, codes: dict[str, int]) -> Codes:
+    def coded(self, codes: dict[str, int]) -> Integers:
         """Each row's code, given that of each text. Not for a crowded column."""
-        out, first = np.empty(sum(len(part.positions) for part in self._parts), np.int16), 0
-        for texts, positions in self._parts:
-            table = np.array([codes.get(text, 0) for text in texts], np.int16)
-            _look_up(table, positions, out[first : first + len(positions)])
-            first += len(positions)
+        narrow: type = np.int8 if max(codes.values(), default=0) < 127 else np.int16
+        out: Integers = np.empty(sum(len(part.positions) for part in self._parts), narrow)
+        first = 0
+        for part in self._parts:
+            own = [codes.get(text, 0) for text in part.texts]
+            part.look_up(own, out[first : first + len(part.positions)])
+            first += len(part.positions)
         return out
 
     def cells(self) -> Cells:
@@ -88,15 +94,14 @@ class Column:
         """The rows, part by part."""
         as_text = notation.with_decimal(".") if self.is_typed else notation
         yield from (numbers_in(cells, as_text) for cells in self._parts)
-        yield from (read_numbers(array, notation) for array in self._arrays)
+        yield from (read_numbers(array, notation) for array in rejoined(self._arrays))
 
 
-def _look_up(table: Codes, positions: Integers, out: Codes) -> None:
-    if positions.itemsize == 1 and table.max() < 128:  # `take` would first widen each position.
-        bytewise = table.astype(np.int8).tobytes()[:256].ljust(256)
-        out[:] = np.frombuffer(positions.tobytes().translate(bytewise), np.int8)
-    else:
-        table.take(positions, out=out, mode="clip")
+def _spread(array: Any, most: int) -> Any:
+    """Cells from all through the array, in case it is sorted."""
+    if len(array) <= most:
+        return array
+    return array.take(np.arange(most) * (len(array) - 1) // (most - 1))
 
 
 def column_name(source: Source, position: int) -> str:
