@@ -15,15 +15,21 @@ def random_codes(random, sizes, rows):
     return codes
 
 
-@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize("unit", [None, 1.0, 0.1])
 @pytest.mark.parametrize(
-    ("sizes", "rows"), [([3, 2, 4, 1, 5], 5), ([2, 3, 3, 2], 20_000), ([3, 150, 300, 2, 90], 700)]
+    ("sizes", "rows"),
+    [
+        ([3, 2, 4, 1, 5], 5),
+        ([2, 3, 3, 1, 2], 20_000),
+        *(([3, 150, 300, 2, 90], n) for n in (700, 9000)),
+    ],
 )
-def test_gains_are_the_mutual_information_of_the_cases_that_show_both(sizes, rows, is_weighted):
+def test_gains_are_the_mutual_information_of_the_cases_that_show_both(sizes, rows, unit):
     random = np.random.default_rng(rows)
     codes, findings = random_codes(random, sizes, rows), np.arange(1, len(sizes))[::-1]
-    repeats = random.integers(0, 4, rows) if is_weighted else np.ones(rows, int)
-    weights, known = repeats.astype(float) if is_weighted else None, np.flatnonzero(codes[0] >= 0)
+    codes[3:] = np.maximum(codes[3:], 0)
+    repeats = random.integers(0, 4, rows) if unit else np.ones(rows, int)
+    weights, known = repeats * unit if unit else None, np.flatnonzero(codes[0] >= 0)
     gains, freedom = gains_given_cause(codes, weights, np.array(sizes), findings, known)
 
     codes = codes.repeat(repeats, axis=1)
@@ -32,7 +38,7 @@ def test_gains_are_the_mutual_information_of_the_cases_that_show_both(sizes, row
         for cause in range(sizes[0]):
             x, y = codes[[a, b]][:, (codes[0] == cause) & (codes[a] >= 0) & (codes[b] >= 0)]
             if len(x):
-                gain += len(x) * mutual_info_score(x, y)
+                gain += (unit or 1) * len(x) * mutual_info_score(x, y)
                 free += (len(set(x)) - 1) * (len(set(y)) - 1)
         assert (gains[i, j], freedom[i, j]) == (approx(gain, abs=1e-5), free)
 
