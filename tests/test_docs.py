@@ -11,11 +11,16 @@ from models import EXAMPLES, INCIDENTS, ROOT
 import credo
 from credo import network
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *EXAMPLES.glob("*/README.md")]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *EXAMPLES.glob("*/README.md")])
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 @pytest.fixture(autouse=True)
@@ -32,8 +37,10 @@ def test_page(page, command, write):
         assert command(*shlex.split(line))[0] == 0, line
     for text in blocks(page, "yaml"):
         assert credo.load(write("model.yaml", text))
-    for link in re.findall(r"\]\(([\w./]+)[#)]", page.read_text("utf-8")):
-        assert (page.parent / link).exists()
+    for link, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+        linked = page.parent / link if link else page
+        assert linked.exists()
+        assert not anchor or anchor in anchors(linked), f"{link}#{anchor}"
 
 
 def test_docstrings():
