@@ -81,7 +81,8 @@ def cross_validated(
     if survey.whole:
         notice(f"{survey.sampling()} to cross-validate on.")
     weights = np.ones(len(causes)) if survey.weights is None else survey.weights
-    rows, pieces = split_heavy_rows(survey.in_order(known), survey.weights)
+    rows = survey.in_order(known)
+    rows, pieces = split_heavy_rows(rows, None if survey.weights is None else weights[rows])
     fold_of = fold_of_each(causes[rows], folds, seed)
     probabilities = np.empty((causes.max() + 1, len(rows)))
     for fold in range(folds):

@@ -50,7 +50,7 @@ class Families(NamedTuple):
         """Each variable's [fold, cause, parent's state or blank, own state]. The target's own
         axis has one state."""
         codes, weights = known
-        groups, tables = fold_of * self.sizes[0] + codes[0], []
+        groups, tables = fold_of.astype(np.int64) * self.sizes[0] + codes[0], []
         for variable in range(len(self.sizes)):
             shape = folds, self.sizes[0], *self.shape(variable)
             cells = groups * (shape[2] * shape[3])
@@ -76,13 +76,18 @@ class Folds:
         used = _sample(len(weights), max(_OPEN_BUDGET // work, _FEWEST_SCORED))
         self._open, self._open_weights = self._cells(rows[used]), weights[used]
         self.has_open_cases = bool(len(used))
+        del rows, weights  # Of a long table they are large.
 
-        self._known, self._weights = rows, weights = _single_cases(cases, cases.codes[0] >= 0)
+        rows, weights = _single_cases(cases, cases.codes[0] >= 0)
+        self._known, self._weights = rows, weights
         causes = cases.codes[0].take(rows)
         self._folds = fold_of_each(causes, FOLDS, 0)
         most = min(max(_SCORING_BUDGET // work, _FEWEST_SCORED), _MOST_SCORED)
         scored = _sample(len(self._folds), most)
-        self._scored, self._scored_folds = self._cells(rows[scored]), self._folds[scored]
+        self._scored, self._scored_folds = (
+            self._cells(rows[scored]),
+            self._folds[scored].astype(np.int64),
+        )
         self._true, self.weights = causes[scored].astype(np.int64), weights[scored]
 
     def counts(self) -> Iterator[Floats]:
@@ -169,9 +174,7 @@ def _blanks_last(codes: Codes, length: int) -> Integers:
 
 def _single_cases(cases: Cases, is_wanted: Flags) -> tuple[Integers, Floats]:
     """Grouped and sorted, so that it has no effect how the rows were ordered or counted."""
-    rows, totals = sorted_cases(cases.codes, cases.weights, np.flatnonzero(is_wanted))
-    places, pieces = split_heavy_rows(np.arange(len(rows)), totals)
-    return rows.take(places), pieces
+    return split_heavy_rows(*sorted_cases(cases.codes, cases.weights, np.flatnonzero(is_wanted)))
 
 
 def _sample(count: int, most: int) -> Integers:
