@@ -249,6 +249,7 @@ def test_the_shortlist_is_the_same_however_the_rows_arrive(seed):
 def test_a_remark_that_became_a_state_is_withheld(report, table, tab, tmp_path):
     table["remark"] = ""
     table.loc[[5, 9], "remark"] = ["Maria is  angry", "maria@example.org"]
+    table.loc[[20, 21], "remark"] = "urgent"
     table.loc[11, "warehouse"] = "ask Maria first"
     table.loc[13, "cause"] = "Maria dropped it"
     table.loc[[5, 9, 11], "cause"] = ""
