@@ -134,6 +134,17 @@ def test_evaluate_refuses_what_a_given_model_would_ignore(command, option):
     assert f"--{option} does not go with --model" in error
 
 
+def test_a_misspelt_option_is_told_as_that_beside_a_model():
+    with pytest.raises(credo.DataError, match='Did you mean "smoothing"'):
+        credo.diagnose(CASES, target="cause", model=MODEL, smothing=1)
+
+
+@pytest.mark.parametrize("option", ["--replace", "--unknown=blank"])
+def test_a_consultation_refuses_the_options_of_a_table(command, option):
+    with pytest.raises(SystemExit, match="2"):
+        command("diagnose", "--interactive", "--model", MODEL, option)
+
+
 @pytest.mark.filterwarnings("ignore:.*has no column")
 def test_evaluate_can_count_an_unknown_value_as_blank(command, write):
     odd, blank = (

@@ -114,3 +114,9 @@ def test_every_kind_of_model_knows_a_blank(incidents, blank):
     assert pump.query("fault", {"flow": blank}) == pump.query("fault")
     with pytest.raises(credo.DataError, match='"angle" has no value'):
         credo.load(EXAMPLES / "fuzzy/pendulum.yaml").evaluate({"angle": blank, "rate": 0})
+
+
+def test_a_joint_table_of_too_many_combinations_says_so(write):
+    rows = [",".join([*(f"v{k}" for k in range(21)), "count"]), "a," * 21 + "1", "b," * 21 + "2"]
+    with pytest.raises(credo.TooLarge, match="over 1,048,576 combinations"):
+        credo.load(write("joint.csv", "\n".join(rows)))

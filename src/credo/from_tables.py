@@ -66,7 +66,8 @@ def evaluate(
     from credo.learning import evaluation
 
     if model is not None:
-        net = given_network(model, {**options, "folds": folds, "seed": seed}, memory_limit)
+        _refuse_with_model({"folds": folds, "seed": seed})
+        net = given_network(model, options, memory_limit)
         engine, source = net._solver.engine, open_table(table, net.variables)
         unknown = "refuse" if unknown is None else unknown
         return evaluation.of_model(engine, net._model.variables, source, target, unknown)
@@ -127,10 +128,15 @@ def given_network(
     net = load(model) if isinstance(model, str | os.PathLike) else model
     if not isinstance(net, Network | MarkovNetwork):
         raise DataError(f"The model must be a network, not {quoted(net)}.")
-    for name, value in learning.items():
-        if value is not None or name not in ("folds", "seed", *Recipe._fields):
-            raise DataError(f"A given model is not learned, so {name} cannot apply.")
+    Recipe.of(None, learning)  # A misspelt name is told as that.
+    _refuse_with_model(learning)
     return net if memory_limit is None else net.with_memory_limit(memory_limit)
+
+
+def _refuse_with_model(learning: Mapping[str, Any]) -> None:
+    for name, value in learning.items():
+        if value is not None:
+            raise DataError(f"A given model is not learned, so {name} cannot apply.")
 
 
 def limit_of(memory_limit: int | str | None) -> int:

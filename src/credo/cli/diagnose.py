@@ -56,7 +56,8 @@ def run(options: Namespace) -> None:
         return
     if options.model is None:
         options.refuse("--interactive needs a --model, which credo learn can write")
-    if any(getattr(options, name) for name in ("cases", "output", "into", "brief", "report", "id")):
+    for_tables = ("cases", "output", "into", "replace", "brief", "report", "id")
+    if options.unknown != "flag" or any(getattr(options, name) for name in for_tables):
         options.refuse("--interactive reads no table of cases and writes none")
     reading.refuse_with_model(options, "smoothing", "weights", "header", "sheet", "table", "query")
     from credo.cli import consultation

@@ -23,7 +23,7 @@ def declare(parser: ArgumentParser) -> None:
     models.declare_limit(parser)
     add("--bootstrap", metavar="N", type=int, help="rate a general structure's arcs on N resamples")
     add("--seed", type=int, help="for those resamples; default: 0")
-    add("-o", "--output", metavar="FILE", help=".yaml or .bif (default: YAML on standard output)")
+    add("-o", "--output", metavar="FILE", help="a model file (default: YAML on standard output)")
     reading.declare(parser)
 
 

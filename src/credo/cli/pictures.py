@@ -84,6 +84,8 @@ def _of_rules(kb: Any, options: Namespace) -> Any:
         kb.consult(net, _findings(net, options))
     elif options.evidence:
         raise DataError("With rules, -e gives findings to a network. Name it with --network.")
+    elif options.memory_limit is not None:
+        raise DataError("With rules, --memory-limit goes with --network.")
     return kb if options.target is None else kb.why(options.target)
 
 

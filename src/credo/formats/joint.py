@@ -1,10 +1,11 @@
 """A joint or frequency table as a model: a column for each variable, and one of weights."""
 
+import math
 from collections import Counter
 
 import numpy as np
 
-from credo.errors import DataError, located, notice
+from credo.errors import DataError, TooLarge, located, notice
 from credo.model.labels import folded
 from credo.model.numbers import fraction
 from credo.model.table import LARGEST_ERROR, SILENT_ERROR, table_shape
@@ -54,6 +55,11 @@ def read_joint(table: object, weight: str | None) -> UndirectedModel:
 
     with located(source.name):
         variables = Variables(declared)
-        joint = np.zeros(table_shape(declared, _MAX_COMBINATIONS), object)
+        if math.prod(variables.sizes) > _MAX_COMBINATIONS:
+            raise TooLarge(
+                f"Its columns have over {_MAX_COMBINATIONS:,} combinations of states, which is the "
+                "limit of a joint table. Learn a network from it, with its column of weights."
+            )
+        joint = np.zeros(table_shape(declared), object)
         np.add.at(joint, tuple(codes), np.array(weights, object))
         return UndirectedModel(variables, [(tuple(range(len(declared))), joint)])

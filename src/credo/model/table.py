@@ -18,14 +18,14 @@ LARGEST_ERROR = 0.01
 _SLACK = 1e-12  # Lets a row of .33, .33, .33 count as off by exactly .01.
 
 
-def table_shape(family: Sequence[Variable], most: int = MAX_ENTRIES) -> tuple[int, ...]:
+def table_shape(family: Sequence[Variable]) -> tuple[int, ...]:
     """The shape for `family`, the parents and then the variable, if it may be allocated."""
     shape = tuple(member.size for member in family)
-    if len(shape) - 1 > MAX_PARENTS or math.prod(shape) > most:
+    if len(shape) - 1 > MAX_PARENTS or math.prod(shape) > MAX_ENTRIES:
         raise TooLarge(
             f"The table of {quoted(family[-1].name)}, with {counted(len(shape) - 1, 'parent')}, "
             f"would have about 10^{sum(map(math.log10, shape)):.0f} entries. The limits are "
-            f"{most:,} entries and {MAX_PARENTS} parents. Give it fewer parents."
+            f"{MAX_ENTRIES:,} entries and {MAX_PARENTS} parents. Give it fewer parents."
         )
     return shape
 

@@ -30,7 +30,9 @@ class NewTable:
 
     def __init__(self, source: Source, text: str, replace: bool) -> None:
         if not isinstance(source, DatabaseTable):
-            raise DataError(f"{source.name}: is no database, so write the result with -o FILE.")
+            raise DataError(
+                f"{source.name}: is no database, so write the result to an output file."
+            )
         self._source, self._replace = source, replace
         self.name = f"{source.address.name}, table {quoted(text)}"
         with source.address.transaction() as session:
