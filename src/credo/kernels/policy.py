@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 
 from credo import progress
 
@@ -27,10 +29,30 @@ def kernel(signature: object) -> Callable[[Function], Function]:
         # Numba tries its own folders first: beside the source, and in the user's home.
         for place in (nullcontext, _private_cache):
             with suppress(RuntimeError, OSError), place():  # It is read-only, or full.
-                return cast(Function, numba.njit(signature, cache=True, **_OPTIONS)(function))
+                return cast(Function, _cached(function, signature))
         return cast(Function, numba.njit(signature, **_OPTIONS)(function))
 
     return compiled
+
+
+def _cached(function: Callable[..., Any], signature: object) -> object:
+    dispatcher: Any = numba.njit(**_OPTIONS)(function)
+    if dispatcher is function:  # NUMBA_DISABLE_JIT is set.
+        return function
+    dispatcher._cache = _QuickCache(function)
+    dispatcher.compile(signature)
+    dispatcher.disable_compile()
+    return dispatcher
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba readies its whole compiler, and SciPy, before it loads compiled code. That is most of
+    a short command's time, and the code needs only the memory manager. This reaches into Numba,
+    which is why pyproject.toml caps its version."""
+
+    def load_overload(self, signature: object, context: object) -> object:
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
 
 @contextmanager
