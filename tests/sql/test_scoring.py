@@ -10,6 +10,7 @@ from models import AB, COPY, INCIDENTS, binary, grid, random_network, symptoms
 from pytest import approx
 
 import credo
+from credo.sql.dialects import DIALECTS
 
 
 def assert_as_in_python(database, net, target, columns):
@@ -54,7 +55,10 @@ def test_random_networks_in_logs(database, monkeypatch):
     monkeypatch.setattr("credo.sql.arithmetic.SMALLEST_LOG", -3)
     for seed in range(1 if database.dialect == "spark" else 5):
         net = credo.Network(random_network(seed, 10))
-        assert_as_in_python(database, net, f"v{seed}", random_cases(net, 30))
+        cases = random_cases(net, 30)
+        for k, cells in enumerate(cases.values()):
+            cells[k] = "no state"
+        assert_as_in_python(database, net, f"v{seed}", cases)
 
 
 @pytest.mark.parametrize(
@@ -217,12 +221,68 @@ def test_a_deep_plan_in_logs(database):
     assert_as_in_python(database, net, "x0", random_cases(net, 6))
 
 
+def tangle(seed, length, causes=3):
+    """A cause, and findings that each say little of it and depend on a recent finding too."""
+    chance, variables = np.random.default_rng(seed), {}
+    variables["cause"] = {"states": [*"abc"[:causes]], "table": [1 / causes] * causes}
+    for k in range(length):
+        parents = ["cause", f"x{chance.integers(max(0, k - 3), k)}"] if k else ["cause"]
+        shared = chance.choice([1e-3, 0.3, 0.6], [2] * (len(parents) - 1))
+        rare = np.multiply.outer(chance.uniform(0.9, 1.1, causes), shared)
+        table = np.stack([rare, 1 - rare], axis=-1)
+        variables[f"x{k}"] = {"states": ["t", "f"], "parents": parents, "table": table}
+    return credo.Network(variables)
+
+
+def test_hundreds_of_findings_that_depend_on_each_other(database):
+    length = 90 if database.dialect == "spark" else 250
+    net = tangle(0, length)
+    cases = {name: [*cells, "t", None] for name, cells in random_cases(net, 6).items()}
+    cases["x70"][0] = "perhaps"
+    scored = assert_as_in_python(database, net, "cause", cases)
+    assert 1e-4 < scored.p_a[1:].min() < scored.p_a[1:].max() < 1 - 1e-4
+
+
+@pytest.mark.parametrize("database", ["duckdb", "sqlite", "postgres"], indirect=True)
+@pytest.mark.parametrize(("length", "rare"), [(250, 0.2), (70, 1e-30), (250, 0)])
+def test_a_long_chain(database, length, rare):
+    net = chain(length, rare)
+    cases = {name: [*cells, None] for name, cells in random_cases(net, 6).items()}
+    cases["x1"] = [None] * 7
+    assert_as_in_python(database, net, "x0", cases)
+
+
+@pytest.mark.parametrize("database", ["duckdb", "sqlite", "postgres"], indirect=True)
+def test_random_networks_in_pieces_and_rescaled(database, monkeypatch):
+    most_layers = DIALECTS[database.dialect].most_layers
+    monkeypatch.setattr("credo.sql.planning._SHALLOW", 0)
+    monkeypatch.setattr("credo.sql.planning._OTHER_LAYERS", most_layers - 8)
+    monkeypatch.setattr("credo.sql.posterior._FEW_FINDINGS", 0)
+    monkeypatch.setattr("credo.sql.posterior._FEW_TERMS", 0)
+    monkeypatch.setattr("credo.sql.rescaling.SMALLEST_LOG", -70)
+    for seed in range(4):
+        monkeypatch.setattr("credo.sql.arithmetic.SMALLEST_LOG", -70 if seed % 2 else -650)
+        for net in (tangle(seed, 25), credo.Network(random_network(seed, 16))):
+            target = net.variables[seed // 2 * 3]
+            assert_as_in_python(database, net, target, random_cases(net, 12, seed))
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgres"], indirect=True)
+def test_findings_beyond_the_markov_blanket_can_still_be_impossible(database):
+    links = {f"x{k}": binary([0.9, 0.2 * (k != 50)], f"x{k - 1}") for k in range(1, 56)}
+    net = credo.Network({"x0": binary([0.5])} | links)
+    cases = {name: [None] * 4 for name in links}
+    cases |= {"x1": ["t", "t", None, None], "x49": ["f"] * 4, "x50": ["t", None] * 2}
+    scored = assert_as_in_python(database, net, "x0", cases)
+    assert list(scored.status) == ["impossible evidence", "ok"] * 2
+
+
 @pytest.mark.parametrize(
     ("build", "target", "dialect", "reason"),
     [
         (lambda: credo.Network(grid(40)), "39,39", "duckdb", "multiplications a row"),
         (lambda: credo.Network(symptoms(1700)), "cause", "postgres", "PostgreSQL is 1,664"),
-        (lambda: chain(100), "x0", "spark", "each on top of the last"),
+        (lambda: chain(1000, 1e-90), "x0", "spark", "each on top of the last"),
     ],
 )
 def test_a_plan_too_large_is_refused_with_the_reason(build, target, dialect, reason):

@@ -19,6 +19,8 @@ from credo.sql.syntax import (
     in_runs,
     like,
     literal,
+    pick,
+    plus,
     replaced,
     switch,
 )
@@ -44,14 +46,23 @@ _NUMBER_TYPES = {
 
 
 class Dialect(NamedTuple):
-    """The limits on columns and names are the engine's. The others keep its planner quick."""
+    """The limits on columns and names are the engine's. The others keep its planner quick.
+
+    A value that depends on several findings is looked up if its table fits in `longest_array`.
+    """
 
     key: str
     title: str
     most_columns: int
     most_layers: int
     most_terms: int
+    longest_array: int = 0
     longest_name: int = 1 << 20
+
+    @property
+    def runs_by_row(self) -> bool:
+        """Whether a subquery is run for each row. Otherwise it would become a join."""
+        return self.key in ("sqlite", "postgres")
 
     def write(self, query: Sql, pretty: bool = False) -> str:
         if self.key == "duckdb" and not pretty:  # It would make a join of each long IN.
@@ -127,10 +138,18 @@ class Dialect(NamedTuple):
             others = {k: self.double(n) for k, n in enumerate(numbers, 1) if n != commonest}
             return switch(position, others, self.double(commonest))
         if self.key == "postgres":
-            return self._item(
+            return self.item(
                 cast(literal(f"{{{','.join(map(repr, numbers))}}}"), "double[]"), position
             )
-        return self._item(_array(map(self.double, numbers)), position)
+        if self.key == "duckdb":  # One text is quicker to plan than many numbers.
+            return self.item(cast(literal(str(list(numbers))), "double[]"), position)
+        return self.item(_array(map(self.double, numbers)), position)
+
+    def text_at(self, position: Sql, texts: Sequence[Operand]) -> Sql:
+        """Counted from 0. PostgreSQL would expect to pay for each branch of a CASE in each row."""
+        if self.key == "postgres":
+            return self.item(_array(texts), plus(position, 1))
+        return pick(position, texts)
 
     def look_up(self, key: Sql, values: Mapping[str, int], otherwise: Operand) -> Sql:
         """As a CASE, but `key` is worked out only once. DuckDB and Spark would copy it."""
@@ -140,10 +159,10 @@ class Dialect(NamedTuple):
         if self.key == "spark":
             found = call("TRY_ELEMENT_AT", call("MAP_FROM_ARRAYS", keys, choices), key)
         else:
-            found = self._item(choices, call("ARRAY_POSITION", keys, key))
+            found = self.item(choices, call("ARRAY_POSITION", keys, key))
         return call("COALESCE", found, otherwise)
 
-    def _item(self, array: Sql, position: Sql) -> Sql:
+    def item(self, array: Sql, position: Sql) -> Sql:
         if self.key == "postgres":
             return exp.Bracket(this=exp.Paren(this=array), expressions=[position], offset=1)
         return call("ELEMENT_AT" if self.key == "spark" else "LIST_EXTRACT", array, position)
@@ -182,9 +201,9 @@ def _array(items: Iterable[Operand]) -> Sql:
 DIALECTS = {
     dialect.key: dialect
     for dialect in (
-        Dialect("duckdb", "DuckDB", 10_000, 200, 50_000),
-        Dialect("sqlite", "SQLite", 2_000, 200, 50_000),
-        Dialect("postgres", "PostgreSQL", 1_664, 120, 50_000, longest_name=63),
+        Dialect("duckdb", "DuckDB", 10_000, 200, 50_000, 64),
+        Dialect("sqlite", "SQLite", 2_000, 200, 50_000, 32),
+        Dialect("postgres", "PostgreSQL", 1_664, 120, 50_000, 64, longest_name=63),
         Dialect("spark", "Spark", 10_000, 80, 50_000),  # Its analyser stops after 100 rounds.
     )
 }

@@ -11,9 +11,26 @@ from credo.sql.arithmetic import slot
 from credo.sql.dialects import Dialect
 from credo.sql.layers import Layers
 from credo.sql.spellings import depends_on_printing, label_slot
-from credo.sql.syntax import Sql, above, all_of, any_of, call, case, equal, is_null, like, negated
+from credo.sql.syntax import (
+    Sql,
+    above,
+    all_of,
+    any_of,
+    bits,
+    call,
+    case,
+    cast,
+    equal,
+    is_null,
+    like,
+    negated,
+    plus,
+    times,
+)
 from credo.tables.codebook import match_columns, report_missing
 from credo.tables.source import Source
+
+_BITS_A_COLUMN = 62
 
 
 class Header(Source):
@@ -66,4 +83,16 @@ def finding_slot(layers: Layers, variable: Variable, cell: Sql, number: Sql | No
             dialect.is_boolean(cell), all_of(dialect.is_number(cell), may_be_float)
         )
         branches.append((is_doubtful, slot(UNKNOWN)))
-    return layers.define(case(branches, label), "finding")
+    return layers.define(case(branches, label), "finding", early=True)
+
+
+def packed(layers: Layers, slots: Sequence[Sql], most_states: int) -> list[Sql]:
+    """The same slots, which wait for their turn as bits of a few columns, and not in one each."""
+    width = slot(most_states - 1).bit_length()
+    unpacked, most = [], _BITS_A_COLUMN // width
+    for start in range(0, len(slots), most):
+        some = slots[start : start + most]
+        parts = (times(cast(each, "bigint"), 1 << width * k) for k, each in enumerate(some))
+        column = layers.define(plus(*parts), "findings", early=True)
+        unpacked += [bits(column, width * k, width) for k in range(len(some))]
+    return [layers.define(each, "finding") for each in unpacked]

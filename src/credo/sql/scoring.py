@@ -9,22 +9,22 @@ from sqlglot import exp
 from credo.arrays import ROUNDING, UNKNOWN
 from credo.decision.case import column_codebook
 from credo.decision.choice import Utilities
-from credo.errors import DataError, TooLarge, listing, notice, printable
-from credo.inference.circuit import Circuit, flatten
-from credo.inference.planner import make_plan
+from credo.errors import DataError, listing, notice, printable
+from credo.garbage import uncollected
 from credo.inference.scoring import result_names
 from credo.model import Model
-from credo.model.factors import Factors, Scope
 from credo.model.measurements import Notation
 from credo.model.variable import Variable, Variables
 from credo.sql.actions import best_action
-from credo.sql.arithmetic import posterior, slot
+from credo.sql.arithmetic import slot
 from credo.sql.dialects import Dialect, find_dialect
 from credo.sql.findings import Header, finding_columns, finding_slot
 from credo.sql.layers import Layers, cell
 from credo.sql.numbers import numbers
+from credo.sql.posterior import Posterior
 from credo.sql.syntax import (
     Sql,
+    above,
     at_least,
     call,
     case,
@@ -41,11 +41,10 @@ from credo.sql.syntax import (
 from credo.tables import added
 from credo.tables.source import Source
 
-_ROWS_EXPECTED = 100_000
-_MOST_PLANNED = 40  # Times the limit on terms: zeros and constants may yet shrink a plan that much.
 _LONGEST_SHOWN = 80
 
 
+@uncollected()
 def scoring_sql(
     model: Model,
     target: int,
@@ -63,7 +62,7 @@ def scoring_sql(
     found = finding_columns(variables, target, dialect, header)
     dialect.check(len(found), dialect.most_columns, "columns for its findings")
     scope = utilities.scope if utilities else (target,)
-    circuit = _circuit(model.factors(), list(found), scope, dialect)
+    posterior = Posterior(model.factors(), list(found), scope, dialect)
 
     cells = {variables[v]: cell(dialect.name(name)) for v, name in found.items()}
     amounts = _amount_cells(variables, dialect, header, utilities.columns if utilities else ())
@@ -74,7 +73,7 @@ def scoring_sql(
     faults = [(equal(finding, slot(UNKNOWN)), k) for k, finding in enumerate(slots)]
     fault = layers.define(case(faults, len(slots)), "fault", early=True)
 
-    outcomes = posterior(layers, circuit, slots, is_wanted=equal(fault, len(slots)))
+    outcomes = posterior.columns(layers, slots, is_wanted=equal(fault, len(slots)))
     each = len(outcomes) // variables.sizes[target]
     shares = [layers.define(plus(*outcomes[k : k + each])) for k in range(0, len(outcomes), each)]
     decided = []
@@ -83,11 +82,10 @@ def scoring_sql(
         meant = [_as_meant(dialect, n, column_codebook(variables, c).special) for c, n in written]
         decided = best_action(layers, utilities, outcomes, list(map(layers.define, meant)))
     query, (fault, likeliest, *rest) = layers.beside_rows(
-        [fault, _likeliest(layers, shares), *shares, *decided]
+        [fault, _likeliest(layers, shares), *shares, *decided], len(slots)
     )
 
-    unknown = [_unknown_status(variable, c) for variable, c in cells.items()]
-    status = pick(fault, [*unknown, case([(is_null(likeliest), added.IMPOSSIBLE)], added.OK)])
+    status = _status(dialect, cells, fault, likeliest)
     wanted = ["diagnosis", *result_names(variables[target])]
     results = [pick(likeliest, variables[target].states), *rest[: len(shares)], status]
     if utilities:
@@ -118,21 +116,6 @@ def _report_renamed(header: Header, wanted: Sequence[str], names: Sequence[str])
     if pairs:
         theirs, ours = map(listing, zip(*pairs, strict=True))
         notice(f"{header.name}: has {theirs} already, so the query adds {ours}.")
-
-
-def _circuit(factors: Factors, observed: list[int], scope: Scope, dialect: Dialect) -> Circuit:
-    relevant = factors.bearing_on([*observed, *scope])
-    scopes = [*(factors.scopes[table] for table in relevant), *((v,) for v in observed)]
-    most, what = _MOST_PLANNED * dialect.most_terms, "multiplications a row"
-    try:
-        plan = make_plan(factors.sizes, scopes, [scope], 8 * most, _ROWS_EXPECTED)
-    except TooLarge:
-        raise dialect.too_large(f"millions of {what}", dialect.most_terms) from None
-    if plan.cost > most:
-        raise dialect.too_large(f"{plan.cost:,} {what}", dialect.most_terms)
-    circuit = flatten(plan, [factors.tables[table] for table in relevant])
-    dialect.check(len(circuit.terms), dialect.most_terms, what)
-    return circuit
 
 
 def _amount_cells(
@@ -166,6 +149,13 @@ def _likeliest(layers: Layers, shares: Sequence[Sql]) -> Sql:
     return layers.define(case((at_least(p, enough), k) for k, p in enumerate(shares)), "best")
 
 
-def _unknown_status(variable: Variable, value: Sql) -> Sql:
-    shown = call("SUBSTR", cast(value, "text"), 1, _LONGEST_SHOWN)
-    return concatenated(f'{added.UNKNOWN_VALUE} "', shown, f'" in {printable(variable.name)}')
+def _status(dialect: Dialect, cells: Mapping[Variable, Sql], fault: Sql, likeliest: Sql) -> Sql:
+    """`fault` is the position of the first cell with an unknown value, or else the cells' count."""
+    known = case([(is_null(likeliest), added.IMPOSSIBLE)], added.OK)
+    if not cells:
+        return known
+    value = dialect.text_at(fault, [cast(cell, "text") for cell in cells.values()])
+    name = dialect.text_at(fault, [printable(variable.name) for variable in cells])
+    shown = call("SUBSTR", value, 1, _LONGEST_SHOWN)
+    unknown = concatenated(f'{added.UNKNOWN_VALUE} "', shown, '" in ', name)
+    return case([(above(len(cells), fault), unknown)], known)

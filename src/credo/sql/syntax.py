@@ -105,6 +105,11 @@ def over(numerator: Sql, denominator: Sql) -> Sql:
     return exp.Div(this=numerator, expression=denominator, typed=True)
 
 
+def bits(number: Sql, lowest: int, count: int) -> Sql:
+    shifted = exp.Paren(this=exp.BitwiseRightShift(this=number, expression=literal(lowest)))
+    return cast(exp.BitwiseAnd(this=shifted, expression=literal((1 << count) - 1)), "int")
+
+
 def negated(test: Sql) -> Sql:
     return exp.Not(this=exp.Paren(this=test))
 
