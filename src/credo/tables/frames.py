@@ -32,26 +32,26 @@ class Frame(Source):
         self.columns = tuple(map(str, self._keys))
 
     def _batches(self, positions: Sequence[int]) -> Iterator[tuple[list[pa.ChunkedArray], float]]:
-        pairs = zip(positions, self._coded_texts(positions), strict=True)
+        pairs = zip(positions, self._exported(positions), strict=True)
         arrays = [self._array(p) if own is None else pa.chunked_array([own]) for p, own in pairs]
         rows, length = len(self._frame), max(1024, CELLS_A_BATCH // len(positions))
         for first in range(0, rows, length):
             yield [array.slice(first, length) for array in arrays], min(1, (first + length) / rows)
 
-    def _coded_texts(self, positions: Sequence[int]) -> Iterable[pa.DictionaryArray | None]:
-        """The columns that pandas already holds as few texts, which its own export is slow on."""
+    def _exported(self, positions: Sequence[int]) -> Iterable[pa.Array | None]:
+        """The columns of floats or of few texts, which pandas' own export is slow on."""
         if not self._frame.implementation.is_pandas():
             return [None] * len(positions)
         frame = self._frame.to_native()
         if 4 * len(positions) < len(self.columns):
-            return (_coded_text(frame.iloc[:, position].array) for position in positions)
-        every = [series.array for _, series in frame.items()]  # Far quicker than one at a time.
-        return (_coded_text(every[position]) for position in positions)
+            return (_export(frame.iloc[:, position]) for position in positions)
+        every = [series for _, series in frame.items()]  # Far quicker than one at a time.
+        return (_export(every[position]) for position in positions)
 
     def _array(self, position: int) -> pa.ChunkedArray:
         series = self._frame.get_column(self._keys[position])
         try:
-            array = _to_arrow(series)
+            array = series.to_arrow()
         except (pa.ArrowException, OverflowError):  # Such as "yes" beside 1.
             array = None
         except UnicodeError:
@@ -76,14 +76,11 @@ class Frame(Source):
         return nw.concat([self._frame, added], how="horizontal").to_native()
 
 
-def _to_arrow(series: Any) -> pa.Array | pa.ChunkedArray:
-    """pandas is slow to mark the blanks of a column of floats, even where it has none."""
-    native = series.to_native()
-    if series.implementation.is_pandas() and native.dtype == np.float64:
-        values = native.to_numpy()
-        if not np.isnan(values.min(initial=0)):
-            return pa.array(values)
-    return series.to_arrow()
+def _export(series: Any) -> pa.Array | None:
+    if series.dtype != np.float64:
+        return _coded_text(series.array)
+    values = series.to_numpy()  # Marking the blanks takes long, even where there are none.
+    return pa.array(values, from_pandas=bool(np.isnan(values.min(initial=0))))
 
 
 def _coded_text(values: Any) -> pa.DictionaryArray | None:
