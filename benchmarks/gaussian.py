@@ -92,15 +92,18 @@ def naive_bayes(rows=200_000, columns=20):
     numbers = random.normal(size=(5, columns))[causes] / 2 + random.normal(size=(rows, columns))
     table = pd.DataFrame(numbers).add_prefix("x")
     labelled = table.assign(cause=causes)
-    net = credo.learn(labelled, target="cause", structure="gaussian", smoothing=0)
-    peer = GaussianNB(var_smoothing=0).fit(table, causes)
+    learning, net = timed(
+        lambda: credo.learn(labelled, target="cause", structure="gaussian", smoothing=0), 5
+    )
+    fitting, peer = timed(lambda: GaussianNB(var_smoothing=0).fit(table, causes), 5)
     ours, found = timed(lambda: net.predict_proba(table, "cause"), 5)
     theirs, expected = timed(lambda: peer.predict_proba(table), 5)
     np.testing.assert_allclose(found.iloc[:, :-1], expected, atol=1e-9)
     blanked = table.mask(random.random(table.shape) < 0.2)
     with_blanks = timed(lambda: net.predict_proba(blanked, "cause"), 5)[0]
     header("Rows a second", "Credo", "Credo, a fifth blank", "scikit-learn")
-    row("naive Bayes", *(f"{rows / seconds:,.0f}" for seconds in (ours, with_blanks, theirs)))
+    row("learning", f"{rows / learning:,.0f}", "", f"{rows / fitting:,.0f}")
+    row("scoring", *(f"{rows / seconds:,.0f}" for seconds in (ours, with_blanks, theirs)))
 
 
 if __name__ == "__main__":
