@@ -108,6 +108,11 @@ def column_name(source: Source, position: int) -> str:
     return tidy(unguarded(source.columns[position]))
 
 
+def _is_worth_a_thread(array: pa.ChunkedArray) -> bool:
+    """Floats are mostly measurements, of which only a sample is looked at."""
+    return not (pa.types.is_dictionary(array.type) or pa.types.is_float64(array.type))
+
+
 def gather(
     source: Source, ignored: Collection[str], wanted: Collection[str]
 ) -> tuple[dict[str, Column], int]:
@@ -120,9 +125,9 @@ def gather(
     columns, rows = [Column(name in wanted) for name in names.values()], 0
     for batch in source.batches(list(names) or [0]):
         progress.report("Reading", batch.share_done)
-        is_light = all(pa.types.is_dictionary(array.type) for array in batch.arrays)
+        heavy = sum(map(_is_worth_a_thread, batch.arrays))
         pairs = zip(columns, batch.arrays, strict=False)
-        list(in_threads(lambda pair: pair[0].add(pair[1]), pairs, 1 if is_light else 8))
+        list(in_threads(lambda pair: pair[0].add(pair[1]), pairs, min(heavy, 8)))
         rows += batch.row_count
     if not rows:
         raise source.no_rows()
