@@ -131,4 +131,5 @@ def gather(
         rows += batch.row_count
     if not rows:
         raise source.no_rows()
+    pa.default_memory_pool().release_unused()  # From here on it is NumPy that needs the room.
     return dict(zip(names.values(), columns, strict=True)), rows
