@@ -119,7 +119,10 @@ def anneal(
                     losses[places[child] + 1] = math.inf
                 elif with_it[child] != without_it[child]:
                     losses[places[child] + 1] = scores[with_it[child]] - scores[without_it[child]]
-            hopeless = scores[chosen[moved]] - losses[: old + 1].sum() - _NEVER * temperature
+            lost = 0.0
+            for place in range(old + 1):  # With .sum(), loading this kernel would import SciPy.
+                lost += losses[place]
+            hopeless = scores[chosen[moved]] - lost - _NEVER * temperature
             for family in range(starts[moved], starts[moved + 1]):
                 if scores[family] < hopeless:
                     break
