@@ -75,10 +75,10 @@ def table_shape(columns, rows):
             return {0, chance.integers(max(0, v - 5), v)} if v else ()
 
         net = network(chance, [5, *chance.integers(2, 6, columns - 1)], parents_of)
-        table = net.sample(rows * scale, seed=1).astype("str")
+        table = net.sample(rows * scale, seed=1)
         table.to_parquet(folder / "complete.parquet")
         table.to_csv(folder / "complete.csv", index=False)
-        table = table.mask(chance.random(table.shape) < [0.5] + [0.2] * (columns - 1))
+        table = table.astype("str").mask(chance.random(table.shape) < [0.5] + [0.2] * (columns - 1))
         table.to_parquet(folder / "blanks.parquet")
         table.to_csv(folder / "blanks.csv", index=False)
         return write_network(net, chance, folder, "v0", 1) | {"rows": len(table)}
