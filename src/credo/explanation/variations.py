@@ -152,8 +152,13 @@ class Variations:
             logs: Floats = log_total + np.log(posterior)
         # Only a run for the outcome itself tells an impossible one from a very unlikely one.
         for outcome in np.flatnonzero((posterior < SAFE_SHARE) & (log_total > -math.inf)):
-            logs[outcome] = engine.solve(self.case.findings(codes, self.states(outcome)), ())[0]
+            if not any(codes) or self._with_no_findings[outcome] > -math.inf:
+                logs[outcome] = engine.solve(self.case.findings(codes, self.states(outcome)), ())[0]
         return logs
+
+    @cached_property
+    def _with_no_findings(self) -> Floats:
+        return self._by_own_plan([WITHDRAWN] * self.count)
 
     def _terms_for(self, codes: Integers) -> int:
         """A finding or two reach few tables, so they cost far less than the whole case."""
