@@ -196,6 +196,7 @@ def _in_laterals(steps: Sequence[tuple[exp.Identifier, exp.Select]]) -> Sql:
         source = _aliased(latest, name)
     latest.set("from_", exp.From(this=joins[0].this.this))
     latest.set("joins", joins[1:])
+    latest.set("offset", exp.Offset(expression=literal(0)))  # Or it would remember each part.
     return _aliased(latest, name)
 
 
