@@ -65,6 +65,8 @@ JOBS = [
     on_frames("score", TABLES, PYAGRUM, f"{DIAGNOSE} --model model.bif --brief"),
     Job("score_polars", TABLES, LOOP, interface="Polars"),
     Job("score_duckdb", TABLES, LOOP, interface="DuckDB SQL"),
+    Job("score_sqlite", TABLES, LOOP, interface="SQLite SQL"),
+    Job("score_postgres", TABLES, LOOP, interface="PostgreSQL SQL"),
     on_frames(
         "fit", TABLES, PYAGRUM | BNLEARN, "learn complete.csv --model model.bif -o out.yaml", 0.01
     ),
@@ -129,13 +131,24 @@ def made(shape, scale, seed):
 
 
 @cache
+def postgres():
+    """The server's URL, and its process, which ends with this one."""
+    command, pipe = [sys.executable, "-m", "survey.server"], subprocess.PIPE
+    server = subprocess.Popen(command, cwd=HERE, stdin=pipe, stdout=pipe, text=True)
+    return server.stdout.readline().strip(), server
+
+
+@cache
 def in_library(side, function, folder):
     command = [sys.executable, "-m", "survey.one", "ours" if side == "Credo" else "peers", function]
     if side == "bnlearn":
         if not shutil.which("Rscript"):
             return "needs Rscript"
         command = ["Rscript", HERE / "survey/bnlearn.R", function, str(SAMPLES)]
-    if isinstance(result := run(command, folder), str):
+    settings = {"SURVEY_POSTGRES": postgres()[0]} if function == "score_postgres" else {}
+    if "" in settings.values():
+        return "needs PostgreSQL"
+    if isinstance(result := run(command, folder, **settings), str):
         return result
     output, start, _, megabytes = result
     answered, warm, answer = json.loads(output.splitlines()[-1])

@@ -28,7 +28,7 @@ for call in count():
     elif call == MOST_CALLS or sum(seconds[1:]) > WARMING_SECONDS:
         break
 later = sorted(seconds[len(seconds) // 2 :])
-# A peer that loops over rows is timed on some of them, and stands for so many times that work.
+# What loops over rows is timed on some of them, and stands for so many times that work.
 times = getattr(work, "times", 1)
 print(
     json.dumps([answered + seconds[0] * (times - 1), later[(len(later) - 1) // 2] * times, answer])

@@ -1,7 +1,7 @@
 """Credo's side of each job. A function imports what it needs, since a cold start counts that."""
 
 import credo
-from survey import CHECKED_ROWS, EM_STEPS, EXPLAINED, SAMPLES
+from survey import CELLS_BY_ROW, CHECKED_ROWS, EM_STEPS, EXPLAINED, SAMPLES
 
 
 def flat(distributions):
@@ -83,7 +83,8 @@ def _score_in(given, dialect, connection):
     sql = credo.load("model.bif").to_sql(given.target, dialect=dialect)
 
     def work(k):
-        connection.execute(f"CREATE TABLE scored{k} AS SELECT p_s0, diagnosis FROM ({sql})")
+        scored = f"SELECT p_s0, diagnosis FROM ({sql}) AS scored"
+        connection.execute(f"CREATE TEMPORARY TABLE scored{k} AS {scored}")
         rows = connection.execute(f"SELECT p_s0 FROM scored{k} LIMIT {CHECKED_ROWS}").fetchall()
         return [p for (p,) in rows]
 
@@ -96,6 +97,47 @@ def score_duckdb(given):
     connection = duckdb.connect()
     connection.read_parquet("blanks.parquet").create("cases")
     return _score_in(given, "duckdb", connection)
+
+
+def _score_some_in(given, dialect, connection, insert):
+    """The first rows stand for all, so the time to plan the query is counted several times."""
+    import pyarrow.parquet
+
+    file = pyarrow.parquet.ParquetFile("blanks.parquet")
+    names = file.schema.names
+    rows = next(file.iter_batches(CELLS_BY_ROW // len(names)))
+    connection.execute(f"CREATE TEMPORARY TABLE cases ({' text, '.join(names)} text)")
+    insert(zip(*rows.to_pydict().values(), strict=True), len(names))
+    connection.execute("ANALYZE cases")
+    work = _score_in(given, dialect, connection)
+    work.times = given.rows / len(rows)
+    return work
+
+
+def score_sqlite(given):
+    import sqlite3
+
+    connection = sqlite3.connect(":memory:")
+
+    def insert(rows, width):
+        connection.executemany(f"INSERT INTO cases VALUES ({', '.join('?' * width)})", rows)
+
+    return _score_some_in(given, "sqlite", connection, insert)
+
+
+def score_postgres(given):
+    import os
+
+    import psycopg
+
+    connection = psycopg.connect(os.environ["SURVEY_POSTGRES"], autocommit=True)
+
+    def insert(rows, width):
+        with connection.cursor().copy("COPY cases FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+
+    return _score_some_in(given, "postgres", connection, insert)
 
 
 def _frame(name):
