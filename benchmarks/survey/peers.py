@@ -64,7 +64,8 @@ def most_probable(given):
 
     def work(k):
         engine.setEvidence(given.cases[k])
-        return list(map(engine.mpe().__getitem__, map(net.variable, sorted(net.nodes()))))
+        best = engine.mpe()
+        return [best[f"v{v}"] for v in range(net.size())]
 
     return work
 
