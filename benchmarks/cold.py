@@ -88,12 +88,8 @@ if __name__ == "__main__":
         if os.path.getsize(path := unpacked(name)) > 100_000:
             show(f"Load {name} and answer", *first_answer(path))
     print()
-    header("Peak over 21 cases", "Credo, MB", "pyAgrum, MB", "Credo without SciPy installed, MB")
+    header("Peak over 21 cases", "Credo, MB", "pyAgrum, MB")
     for name in ("barley", "link", "munin1"):
         path = unpacked(name)
         runs = commands(path, random_cases(credo.load(path), 21))
-        # Numba loads SciPy where it finds it, and installing pyAgrum brings it.
-        runs.append(
-            (*runs[0][:2], "import sys; sys.modules['scipy'] = None\n" + OURS, *runs[0][3:])
-        )
         row(name, *(f"{measured(*command)[1]:,.0f}" for command in runs))
