@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from hybrids import random_network
 from pytest import approx
 
 import credo
@@ -90,3 +91,13 @@ def test_against_fractions(seed):
     assert numbers == approx(expected, rel=1e-8, abs=1e-9)
     table = pd.DataFrame([evidence, {}], columns=NAMES, dtype=float)
     assert net.predict_proba(table, "c").p_yes.tolist() == approx([expected[0], 0.25], abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_unsmoothed_fit_keeps_its_own_cases_possible(seed):
+    net = random_network(seed)
+    cases = net.sample(15, blanks=0.15, seed=seed)
+    fitted = net.fit(cases, smoothing=0, max_iterations=60)
+    assert all(
+        fitted.log_probability(c.dropna().to_dict()) > -math.inf for _, c in cases.iterrows()
+    )

@@ -41,7 +41,8 @@ def fit(
         model = HybridModel(discrete, model.normals, model.names)
     job = _Job(model, table, weights, smoothing, prior)
     if groups := job.groups(memory_limit):
-        return job.made_exact(job.climb(groups, job.first_guess(), imagined, max_iterations))
+        climbed = job.climb(groups, job.first_guess(), imagined, max_iterations)
+        return job.made_exact(groups, climbed)
     return HybridModel(discrete, job.shown.regressions(smoothing, prior), model.names)
 
 
@@ -170,12 +171,16 @@ class _Job:
         ]
         return HybridModel(discrete, normals, model.names)
 
-    def made_exact(self, model: HybridModel) -> HybridModel:
-        normals = [
-            self.shown.exact_where_possible(v, normal, self._columns[v][1])
-            for v, normal in enumerate(model.normals)
-        ]
-        return HybridModel(model.discrete, normals, model.names)
+    def made_exact(self, groups: list[Rows], model: HybridModel) -> HybridModel:
+        """A few whole cases always fit some line exactly, so the cases with blanks must agree."""
+        for v, normal in enumerate(model.normals):
+            normals = list(model.normals)
+            normals[v] = self.shown.exact_where_possible(v, normal, self._columns[v][1])
+            if normals[v] is not normal:
+                exact = HybridModel(model.discrete, normals, model.names)
+                chunks = (chunk for group in groups for chunk in group.chunks(exact))
+                model = model if any(chunk.is_impossible.any() for chunk in chunks) else exact
+        return model
 
 
 def _mean_and_variance(column: Floats) -> tuple[float, float]:
