@@ -204,3 +204,16 @@ def test_a_full_database_changes_nothing(db, cases, command, monkeypatch):
     errors = db.diagnose(command, "cases", "--model", MODEL, "--into=results", "--replace")[2]
     assert "disk is full. It needs room beside the file, and in TMPDIR" in errors
     assert db.run("SELECT * FROM results") == [(1,)]
+
+
+def test_a_generated_column_is_written_as_it_was_diagnosed(tmp_path):
+    duckdb, path = pytest.importorskip("duckdb"), tmp_path / "cases.duckdb"
+    copy = {"states": ["a", "b"], "parents": ["cause"], "table": {"a": [1, 0], "b": [0, 1]}}
+    net = credo.Network({"cause": {"states": ["a", "b"], "table": [0.5, 0.5]}, "sign": copy})
+    with duckdb.connect(path) as connection:
+        connection.execute("CREATE TABLE cases (id INT, sign AS (IF(random() < 0.5, 'a', 'b')))")
+        connection.execute("INSERT INTO cases SELECT * FROM range(200)")
+    credo.diagnose(credo.database(path, "cases"), target="cause", model=net, into="done")
+    with duckdb.connect(path) as connection:
+        agreeing = connection.sql("SELECT id FROM done WHERE sign = diagnosis").fetchall()
+    assert len(agreeing) == 200

@@ -37,9 +37,10 @@ class DuckDB(Session):
         return bool(self.run("SELECT current_setting('preserve_insertion_order')")[0][0])
 
     def is_stored(self, relation: exp.Expr) -> bool:
+        """A generated column is worked out at each reading, and may come out differently."""
         stored = self.run(
             "SELECT schema_name, table_name FROM duckdb_tables() "
-            "WHERE database_name = current_database()"
+            "WHERE database_name = current_database() AND sql NOT LIKE '%GENERATED ALWAYS AS%'"
         )
         return isinstance(relation, exp.Table) and (relation.db, relation.name) in stored
 
