@@ -1,5 +1,6 @@
 """Names for the kinds of array that pass between the packages, and arithmetic on them."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -30,6 +31,11 @@ def likeliest(probabilities: Floats) -> Integers:
 def log_of(table: Floats) -> Floats:
     with np.errstate(divide="ignore"):
         return np.asarray(np.log(table))
+
+
+def floor_of(values: Floats) -> float:
+    """The log of the least value above 0."""
+    return math.log(values.min(where=values > 0, initial=1))
 
 
 def log_sum(logs: Floats, axes: int | tuple[int, ...] = -1) -> Floats:

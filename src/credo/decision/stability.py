@@ -16,7 +16,7 @@ from credo.decision.choice import among_best
 from credo.errors import TooLarge
 from credo.inference.engine import Engine
 from credo.inference.findings import Findings, Sliced
-from credo.model.factors import Factors, Scope
+from credo.model.factors import Factors, Scope, holders_of
 
 MOST_SUMMED = 1 << 20
 SAMPLES, _FEWEST_SAMPLES = 10_000, 200
@@ -75,10 +75,7 @@ def stability(
 
 def _island(factors: Factors, findings: Findings, rest: Scope, scope: Scope) -> list[int]:
     """The tables that still bear on the outcome once `rest` is seen too."""
-    holders: dict[int, list[int]] = {}
-    for table in factors.bearing_on(chain(scope, rest, *findings.pattern)):
-        for variable in factors.scopes[table]:
-            holders.setdefault(variable, []).append(table)
+    holders = holders_of(factors.scopes, factors.bearing_on(chain(scope, rest, *findings.pattern)))
     for variable in chain(rest, findings.states):
         holders.pop(variable, None)
     island, waiting = set(), list(scope)

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from credo.arrays import Floats, Integers
+from credo.arrays import Floats, Integers, floor_of
 from credo.errors import TooLarge
 from credo.explanation.case import Clue
 from credo.inference import numpy_runner
@@ -143,7 +143,7 @@ def _resized(plan: Plan, axis: int, size: int) -> Plan:
 
 
 def _log_least(tables: Sequence[Floats]) -> float:
-    return sum(math.log(table.min(where=table > 0, initial=1.0)) for table in tables)
+    return sum(map(floor_of, tables))
 
 
 def packs_for(engine: Engine, kept: Scope, observed: Scope) -> list[Pack]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from credo.arrays import Floats, Integers, log_sum
+from credo.arrays import Floats, Integers, log_of, log_sum
 from credo.errors import TooLarge
 from credo.explanation.absences import Spread, spread
 from credo.explanation.case import AS_FOUND, WITHDRAWN, Case
@@ -148,8 +148,7 @@ class Variations:
     def _by_own_plan(self, codes: list[int]) -> Floats:
         engine = self.case.engine
         log_total, posterior = engine.solve(self.case.findings(codes), (self.kept,))
-        with np.errstate(divide="ignore"):
-            logs: Floats = log_total + np.log(posterior)
+        logs = log_total + log_of(posterior)
         # Only a run for the outcome itself tells an impossible one from a very unlikely one.
         for outcome in np.flatnonzero((posterior < SAFE_SHARE) & (log_total > -math.inf)):
             if not any(codes) or self._with_no_findings[outcome] > -math.inf:

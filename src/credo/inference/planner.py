@@ -10,7 +10,7 @@ from credo.errors import DataError, TooLarge, quoted
 from credo.inference.ordering import elimination_order
 from credo.inference.plan import Plan, Step
 from credo.inference.tree import Tree
-from credo.model.factors import Scope
+from credo.model.factors import Scope, holders_of
 
 _TERMS_A_MOVE = 600  # One move of the search takes about a fifth of the time of this many terms.
 _FEWEST_SWEEPS, _MOST_MOVES = 50, 40_000_000
@@ -188,10 +188,7 @@ class _Writer:
             for operand in pair:
                 # The derivatives by results are mostly needed anyway.
                 prices[operand] += terms if operand < self.first else 0
-        holders: dict[int, list[int]] = {}
-        for table in sorted(range(len(prices)), key=prices.__getitem__):
-            for variable in tree.scopes[table]:
-                holders.setdefault(variable, []).append(table)
+        holders = holders_of(tree.scopes, sorted(range(len(prices)), key=prices.__getitem__))
         return [
             next(table for table in holders[scope[-1]] if tree.scopes[table].issuperset(scope))
             if scope

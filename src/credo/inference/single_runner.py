@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from credo.arrays import BLANK, Codes, Flags, Floats, Integers
+from credo.arrays import BLANK, Codes, Flags, Floats, Integers, log_of
 from credo.inference.circuit import Circuit
 from credo.inference.findings import Findings
 from credo.inference.plan import Plan
@@ -141,8 +141,7 @@ class SingleRunner:
             work = np.empty(0)
         if len(work) < entries:
             work = np.empty(2 * entries)
-            with np.errstate(divide="ignore"):
-                work[: len(self._entries)] = np.log(self._entries) if in_logs else self._entries
+            work[: len(self._entries)] = log_of(self._entries) if in_logs else self._entries
         return work
 
     @cached_property

@@ -13,6 +13,15 @@ Scope: TypeAlias = tuple[int, ...]
 Factor: TypeAlias = tuple[Scope, Array]
 
 
+def holders_of(scopes: Sequence[Iterable[int]], tables: Iterable[int]) -> dict[int, list[int]]:
+    """For each variable, those of the `tables` that hold it, in their order."""
+    holders: dict[int, list[int]] = {}
+    for table in tables:
+        for variable in scopes[table]:
+            holders.setdefault(variable, []).append(table)
+    return holders
+
+
 class Factors(NamedTuple):
     """The model's own variables come first, and then any helpers.
 

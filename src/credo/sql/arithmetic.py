@@ -12,12 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from credo.arrays import BLANK, UNKNOWN, Floats
+from credo.arrays import BLANK, UNKNOWN, Floats, floor_of
 from credo.inference.circuit import Circuit
 from credo.sql.dialects import NEVER, SMALLEST_LOG
 from credo.sql.layers import Layers
 from credo.sql.planning import Planned
-from credo.sql.rescaling import floor_of
 from credo.sql.syntax import Sql, above, call, case, literal, minus, over, plus, times
 
 # A larger formula gets a column, since SQLite's parser and Spark's compiler have little room.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from credo.arrays import Floats, Integers
+from credo.arrays import Floats, Integers, floor_of
 from credo.inference.plan import Plan, Step
 from credo.sql.dialects import SMALLEST_LOG
 
@@ -25,11 +25,6 @@ class Rescaling(NamedTuple):
     groups: Integers
     of_outcome: Integers
     floor: float
-
-
-def floor_of(values: Floats) -> float:
-    """The log of the least value above 0."""
-    return math.log(values.min(where=values > 0, initial=1))
 
 
 def floors(plan: Plan, tables: Sequence[Floats]) -> tuple[list[float], dict[int, float]]:

@@ -8,7 +8,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from credo.model.factors import Factors, Scope
+from credo.model.factors import Factors, Scope, holders_of
 
 _SHARE_BLANK = 0.15  # A guess, which sways only the speed.
 _WORTHWHILE = 0.7
@@ -48,10 +48,7 @@ def _walls(
     factors: Factors, relevant: Sequence[int], observed: set[int], scope: Scope
 ) -> Iterator[tuple[set[int], set[int]]]:
     """Walls and the tables within them, from the Markov blanket outwards."""
-    holders: dict[int, list[int]] = {}
-    for table in relevant:
-        for variable in factors.scopes[table]:
-            holders.setdefault(variable, []).append(table)
+    holders = holders_of(factors.scopes, relevant)
     around = {v: {u for t in own for u in factors.scopes[t]} for v, own in holders.items()}
     inside: set[int] = set()
     wall: set[int] = set()

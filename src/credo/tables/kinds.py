@@ -98,7 +98,7 @@ def fault_of_states(found: Found, rows: int) -> str | None:
     count, filled = len(found.states), sum(found.counts)
     if count < 2:
         return "always the same" if count else "always blank"
-    once = [state for state, rows in zip(found.states, found.counts, strict=True) if rows == 1]
+    once = [state for state, seen in zip(found.states, found.counts, strict=True) if seen == 1]
     if filled == count < _FEWEST_FOR_A_PATTERN and rows >= _ROWS_A_STRAY_CELL * filled:
         return "almost always blank"
     # The share of rows whose value is seen once is the chance that the next row's is new.
